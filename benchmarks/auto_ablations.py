@@ -7,7 +7,7 @@ import scipy.sparse as sp
 from auto_common import NINE, fit, load, n_classes, score
 from common import publish, table
 
-from pyagc.io import Adjacency, Graph
+from pyagc.graph import Adjacency, Graph
 
 VARIANTS = {
     "auto": {},

@@ -9,7 +9,8 @@ import numpy as np
 from common import data_dir
 
 from pyagc import GraphClusterer
-from pyagc.io import Graph, load_graph
+from pyagc.graph import Graph
+from pyagc.io import load_graph
 from pyagc.metrics import label_metrics
 
 PLANETOID = ["Cora", "CiteSeer", "PubMed"]

@@ -18,7 +18,7 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.cluster import KMeans
 from sklearn.metrics.cluster import contingency_matrix
 
-from pyagc.io import Graph
+from pyagc.graph import Graph
 
 
 def right_by_half(truth: np.ndarray, clusters: np.ndarray, confidence: np.ndarray) -> list[float]:

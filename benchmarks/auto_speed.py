@@ -10,7 +10,7 @@ from common import publish, table
 from torch_geometric.nn import GCNConv
 from torch_geometric.utils import dropout_edge, mask_feature
 
-from pyagc.io import Graph
+from pyagc.graph import Graph
 
 EPOCHS = 200
 TIMED_EPOCHS = {"Cora": 40, "amazon_photo": 8}

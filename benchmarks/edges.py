@@ -8,7 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 from common import publish, table
 
-from pyagc.io import Adjacency
+from pyagc.graph import Adjacency
 
 NODES, EDGES = 500_000, 12_500_000
 

@@ -10,7 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 from common import publish, table
 
-from pyagc.io import Adjacency, Graph
+from pyagc.graph import Adjacency, Graph
 from pyagc.methods import get_method, list_methods
 from pyagc.utils.runtime import Runtime
 

@@ -10,7 +10,8 @@ import pandas as pd
 from common import data_dir, publish, table
 
 from pyagc import GraphClusterer
-from pyagc.io import Graph, load_graph
+from pyagc.graph import Graph
+from pyagc.io import load_graph
 
 NODES, GROUPS, DEGREE = 1_000_000, 20, 10
 

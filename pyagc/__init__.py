@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+from pyagc._version import __version__
 
 # Everything loads on first use, so that `pyagc --help` does not wait for torch.
 _SUBPACKAGES = (

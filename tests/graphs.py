@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pyagc.io import Adjacency, Graph
+from pyagc.graph import Adjacency, Graph
 
 
 def planted(blocks=4, size=30, p_in=0.3, p_out=0.01, width=16, signal=2.0, weighted=False, seed=0):

@@ -1,8 +1,8 @@
-"""The default recipe, and the partition of any embedding with its choice of k."""
+"""A released import path, kept for the programs that use it."""
 
-from pyagc.auto.compressor import Compressor
-from pyagc.auto.evidence import groups_are_real
-from pyagc.auto.kmeans import cluster_stability
-from pyagc.auto.partitioning import Partition, partition
+from pyagc.features.compressor import Compressor
+from pyagc.methods.auto.evidence import groups_are_real
+from pyagc.partition.kmeans.restarts import cluster_stability
+from pyagc.partition.partitioning import Partition, partition
 
 __all__ = ["Compressor", "Partition", "cluster_stability", "groups_are_real", "partition"]

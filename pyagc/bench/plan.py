@@ -10,7 +10,7 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from pyagc.estimator.checks import EFFORTS, check_k, check_seed, method_settings
+from pyagc.estimator.preflight import EFFORTS, check_k, check_seed, method_settings
 from pyagc.methods import get_method
 from pyagc.utils.config import read_config
 from pyagc.utils.devices import resolve_device

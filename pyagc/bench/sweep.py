@@ -12,7 +12,7 @@ from typing import Any
 import pandas as pd
 import torch
 
-from pyagc import __version__
+from pyagc._version import __version__
 from pyagc.bench.plan import Plan, Run
 from pyagc.bench.plot import quality_against_time
 from pyagc.bench.process import run_apart

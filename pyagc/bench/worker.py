@@ -15,7 +15,8 @@ from sklearn.preprocessing import normalize
 
 from pyagc.bench.plan import Run
 from pyagc.estimator import GraphClusterer
-from pyagc.io import Graph, load_graph
+from pyagc.graph import Graph
+from pyagc.io import load_graph
 from pyagc.methods import register_encoder, register_method
 from pyagc.utils.errors import InputError, PyagcWarning
 

@@ -9,15 +9,17 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
-from pyagc import __version__
+from pyagc._version import __version__
 from pyagc.cli.bench import bench
 from pyagc.cli.cluster import cluster
 from pyagc.cli.convert import convert
+from pyagc.cli.flags import as_flag
 from pyagc.cli.inspect import inspect
 from pyagc.cli.methods import methods
 from pyagc.cli.predict import predict
 from pyagc.cli.printing import tell
 from pyagc.utils.errors import InputError
+from pyagc.utils.spelling import spelling
 
 app = typer.Typer(
     help="Find and explain groups in graphs whose nodes carry attributes.",
@@ -62,7 +64,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # Leaving by an exception lets half-written folders be removed.
     previous = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), spelling(as_flag):
             warnings.showwarning = _show_warning  # type: ignore[assignment]
             app(args=arguments, prog_name="pyagc")
     except InputError as error:

@@ -62,7 +62,7 @@ def cluster(
 
     from pyagc.estimator import GraphClusterer
     from pyagc.training import distributed_job
-    from pyagc.training.checkpoint import discard_checkpoint
+    from pyagc.training.resume import discard_checkpoint
 
     load_plugins(plugins)
     flags = {

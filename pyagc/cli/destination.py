@@ -16,7 +16,7 @@ from pyagc.utils.errors import InputError
 if TYPE_CHECKING:
     import numpy as np
 
-    from pyagc.io import Graph
+    from pyagc.graph import Graph
 
 RESULTS = frozenset({"clusters.csv", "metrics.json", "embedding.npy", "model", "report.html"})
 _MODEL = frozenset({"model.json", "weights.safetensors"})

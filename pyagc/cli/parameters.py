@@ -15,7 +15,7 @@ _GENERAL = (
 
 def gather(config: Path | None, pairs: list[str], flags: dict[str, Any]) -> dict[str, Any]:
     """Keywords for ``GraphClusterer``. Keys that are not its own are the method's settings."""
-    from pyagc.estimator.checks import method_settings
+    from pyagc.estimator.preflight import method_settings
     from pyagc.methods import get_method
 
     from_file = read_config(config) if config else {}

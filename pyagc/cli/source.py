@@ -13,8 +13,9 @@ from typer import Argument, Option
 from pyagc.utils.errors import InputError
 
 if TYPE_CHECKING:
-    from pyagc.io import Graph, ReadOptions
-    from pyagc.io.features import FeatureTransformer
+    from pyagc.graph import Graph
+    from pyagc.io import ReadOptions
+    from pyagc.io.transformer import FeatureTransformer
 
 Text = str | None
 
@@ -77,7 +78,7 @@ class Source:
     ) -> "AbstractContextManager[Graph]":
         """The graph; mapped from a temporary store if it is large against `memory_limit`."""
         from pyagc.io import load_graph
-        from pyagc.io.store import spilled
+        from pyagc.io.convert import spilled
 
         arguments = (self.source, self.nodes, self.root, self.label, self.options())
         if memory_limit is not None and transformer is None:

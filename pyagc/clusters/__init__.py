@@ -10,8 +10,8 @@ from pyagc.clusters.mincut_cluster_head import MinCutClusterHead
 from pyagc.clusters.neuromap_cluster_head import NeuromapClusterHead
 from pyagc.clusters.sbm_cluster_head import SBMClusterHead, SBMMatchClusterHead
 from pyagc.clusters.selector_cluster_head import SelectorClusterHead
-from pyagc.clusters.torch_kmeans import TorchKMeans
-from pyagc.clusters.triton_kmeans import TritonKMeans
+from pyagc.partition.kmeans.torch_kmeans import TorchKMeans
+from pyagc.partition.kmeans.triton_kmeans import TritonKMeans
 
 __all__ = [
     "BaseClusterHead",

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from pyagc.clusters.lloyd import block_rows
+from pyagc.partition.kmeans.lloyd import block_rows
 from pyagc.utils.errors import InputError
 
 

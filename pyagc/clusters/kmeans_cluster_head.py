@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from pyagc.clusters.base_cluster_head import BaseClusterHead
-from pyagc.clusters.torch_kmeans import TorchKMeans
+from pyagc.partition.kmeans.torch_kmeans import TorchKMeans
 from pyagc.utils.errors import InputError
 
 _BACKENDS = ("torch", "triton", "sklearn")

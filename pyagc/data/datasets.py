@@ -11,7 +11,7 @@ from torch_geometric.transforms import NormalizeFeatures
 from torch_geometric.utils import mask_to_index, subgraph
 
 from pyagc.data.graphland import GraphLandDataset
-from pyagc.io import Adjacency
+from pyagc.graph import Adjacency
 from pyagc.io.datasets import read_named
 from pyagc.io.datasets.catalog import lookup
 from pyagc.utils.errors import InputError

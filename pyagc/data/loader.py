@@ -10,7 +10,7 @@ from torch_geometric.data import Data
 from torch_geometric.sampler import NodeSamplerInput, SamplerOutput
 
 from pyagc.data.sampler import Sampler
-from pyagc.io import Graph
+from pyagc.graph import Graph
 from pyagc.utils.errors import InputError
 
 

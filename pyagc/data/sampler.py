@@ -14,7 +14,7 @@ from torch_geometric.data import Data
 from torch_geometric.sampler import NodeSamplerInput, SamplerOutput
 from torch_geometric.sampler.utils import to_csc
 
-from pyagc.io import Graph
+from pyagc.graph import Graph
 from pyagc.ops.sampling import edges_among, sample_neighbors, with_partners
 from pyagc.utils.errors import InputError, unknown_name
 

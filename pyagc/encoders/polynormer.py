@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from pyagc import ops
-from pyagc.encoders.polynormer_inference import LayerwisePass
+from pyagc.encoders.layerwise.polynormer import LayerwisePass
 from pyagc.nn import GATConv, GCNConv, LinearLayer
 from pyagc.nn.polynomial import Beta, GlobalLayer, LocalLayer
 from pyagc.ops.adjacency import Edges

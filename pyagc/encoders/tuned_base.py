@@ -13,7 +13,7 @@ from torch_geometric.nn.resolver import activation_resolver, normalization_resol
 from torch_geometric.utils import trim_to_layer
 
 from pyagc.encoders.layers import Dropout, make_linear, reset_all
-from pyagc.encoders.layerwise import OneHopBatches, gather_rows
+from pyagc.encoders.layerwise.batches import OneHopBatches, gather_rows
 from pyagc.ops import SparseMatrix
 from pyagc.utils.errors import InputError, unknown_name
 from pyagc.utils.progress import progress

@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from pyagc.auto import Partition, cluster_stability, partition
-from pyagc.io import Graph
+from pyagc.graph import Graph
 from pyagc.methods import Output
+from pyagc.partition.kmeans.restarts import cluster_stability
+from pyagc.partition.partitioning import Partition, partition
 from pyagc.utils.runtime import Runtime
 from pyagc.utils.state import State
 

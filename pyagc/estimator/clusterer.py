@@ -8,12 +8,12 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
-from pyagc.estimator.checks import check_graph, check_k, make_runtime, method_settings
 from pyagc.estimator.fitted import Fitted, load_fit
 from pyagc.estimator.inputs import as_graph, fingerprint
+from pyagc.estimator.preflight import check_graph, check_k, make_runtime, method_settings
 from pyagc.estimator.scores import score
 from pyagc.estimator.storage import write_model
-from pyagc.io import Graph
+from pyagc.graph import Graph
 from pyagc.methods import get_method
 from pyagc.utils.errors import InputError, unknown_name, warn
 from pyagc.utils.state import State

@@ -2,18 +2,18 @@
 
 import os
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from pyagc.auto import groups_are_real
 from pyagc.estimator.assignment import Assignment
-from pyagc.estimator.checks import make_runtime
 from pyagc.estimator.inputs import as_graph, fingerprint, has_constant_features, without_labels
+from pyagc.estimator.preflight import make_runtime
 from pyagc.estimator.storage import read_model
-from pyagc.io import Graph
-from pyagc.io.features import FeatureTransformer
+from pyagc.graph import Graph
+from pyagc.io.transformer import FeatureTransformer
 from pyagc.methods import Method, Output, Procedure, get_method
+from pyagc.methods.auto.evidence import groups_are_real
 from pyagc.utils.errors import InputError, warn
 from pyagc.utils.runtime import Runtime
 from pyagc.utils.state import State
@@ -60,7 +60,8 @@ class Fitted:
         assignment = Assignment.fit(output, k, graph, runtime)
         assignment.k_scores = k_scores or assignment.k_scores
         output = Output(output.embedding, history=output.history, details=output.details)
-        seen = graph.transformer, graph.n_features, fingerprint(graph), graph.weighted
+        transformer = cast(FeatureTransformer | None, graph.transformer)
+        seen = transformer, graph.n_features, fingerprint(graph), graph.weighted
         return cls(method, procedure, output, assignment, *seen)
 
     def reclustered(self, graph: Graph, k: int | None) -> "Fitted":

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from pyagc.io import Graph, ReadOptions, load_graph
-from pyagc.io.features import FeatureTransformer
-from pyagc.io.graph import Matrix
+from pyagc.graph import Graph, Matrix
+from pyagc.io import ReadOptions, load_graph
+from pyagc.io.transformer import FeatureTransformer
 from pyagc.utils.memory import blocks
 
 # Features are stored by their density, not by how they came, so that a file and the Data read

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from pyagc.io import Graph
+from pyagc.graph import Graph
 from pyagc.metrics import label_metrics, partition_scores
 
 

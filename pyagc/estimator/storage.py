@@ -10,7 +10,7 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
-from pyagc import __version__
+from pyagc._version import __version__
 from pyagc.utils.atomic import atomic_folder
 from pyagc.utils.errors import InputError
 from pyagc.utils.state import State

@@ -11,10 +11,10 @@ import scipy.sparse as sp
 from pyagc.explain.differences import common_terms, shifted_values
 from pyagc.explain.sample import Sample
 from pyagc.explain.traits import Trait
-from pyagc.io import Graph
-from pyagc.io.features import split_words, wide
-from pyagc.io.graph import Matrix
-from pyagc.io.values import as_arrow
+from pyagc.features import wide
+from pyagc.features.values import as_arrow
+from pyagc.features.words import split_words
+from pyagc.graph import Graph, Matrix
 
 _LEVEL = 0.05  # The chance of any false report in a whole description.
 _SAMPLE_ROWS = 50_000

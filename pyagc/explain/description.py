@@ -12,7 +12,7 @@ from pyagc.explain.members import node_ids, node_names, typical_members
 from pyagc.explain.naming import name_clusters
 from pyagc.explain.sample import first_of_each
 from pyagc.explain.traits import sentence
-from pyagc.io import Graph
+from pyagc.graph import Graph
 from pyagc.metrics import partition_scores
 
 _MEMBERS = 5

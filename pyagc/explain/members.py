@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from pyagc.auto.linear import group_means, read_rows
 from pyagc.explain.sample import first_of_each
-from pyagc.io import Graph
+from pyagc.features.values import present
+from pyagc.graph import Graph
 from pyagc.io.tables.names import words
-from pyagc.io.values import present
+from pyagc.ops.row_math import group_means, read_rows
 from pyagc.utils.memory import blocks
 
 _NAME_WORDS = ("name", "username", "title", "label")

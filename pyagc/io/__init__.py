@@ -1,19 +1,19 @@
-"""Files to ids, edges and columns, and columns to features. Nothing here imports torch."""
+"""Reading and writing graphs. Nothing here imports torch."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from pyagc.io.adjacency import Adjacency
-from pyagc.io.graph import Column, Graph, Parsed, ReadInfo
+from pyagc.graph import Adjacency, Column, Graph, ReadInfo
 from pyagc.io.options import ReadOptions
+from pyagc.io.parsed import Parsed
 
 if TYPE_CHECKING:
-    from pyagc.io.features import FeatureTransformer
     from pyagc.io.load import load_graph
     from pyagc.io.summary import summarize
+    from pyagc.io.transformer import FeatureTransformer
 
 # The readers need pandas and pyarrow, which those who only hold a graph should not wait for.
-_HOMES = {"FeatureTransformer": "features", "load_graph": "load", "summarize": "summary"}
+_HOMES = {"FeatureTransformer": "transformer", "load_graph": "load", "summarize": "summary"}
 
 __all__ = [
     "Adjacency",

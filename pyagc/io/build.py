@@ -6,16 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyagc.io import values
-from pyagc.io.adjacency import Adjacency
-from pyagc.io.features import FeatureTransformer
-from pyagc.io.graph import Column, Graph, Parsed, ReadInfo
-from pyagc.io.limits import quote
+from pyagc.features import values
+from pyagc.graph import Adjacency, Column, Graph, ReadInfo
+from pyagc.graph.neighbors import neighbor_graph
 from pyagc.io.matrices import add_features, checked_matrix, take_vectors
-from pyagc.io.neighbors import neighbor_graph
 from pyagc.io.options import ReadOptions
+from pyagc.io.parsed import Parsed
 from pyagc.io.tables import names
-from pyagc.utils.errors import InputError, unknown_name
+from pyagc.io.transformer import FeatureTransformer
+from pyagc.utils.errors import InputError, quote, unknown_name
 
 _NEIGHBORS = 15
 _MERGED = {

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pyagc.io.limits import quote
-from pyagc.io.values import as_text, flags, normalized, try_cast
+from pyagc.features.values import as_text, find, flags, normalized, try_cast
+from pyagc.utils.errors import quote
 
 # Joins the name of an id space (a side of a bipartite graph) to an id while a graph is read.
 SPACE = "\x1f"
@@ -81,11 +81,6 @@ class IdIndex:
         position[order] = np.arange(len(ids))
         self.ids = ids.take(order)
         return position[source], position[target]
-
-
-def find(ids: Any, among: Any) -> np.ndarray:
-    """The position of each of `ids` in `among`, or -1."""
-    return pc.index_in(as_text(ids), as_text(among)).fill_null(-1).to_numpy()
 
 
 def unfloated(ids: pa.Array) -> pa.Array:

@@ -2,7 +2,7 @@
 
 import os
 
-from pyagc.utils.errors import InputError
+from pyagc.utils.errors import InputError, Kind, quote
 
 MAX_LINE_BYTES = 16 * 2**20
 MAX_COLUMNS = 100_000
@@ -16,18 +16,17 @@ MAX_ITEMS_PER_BYTE = 100
 
 
 def file_error(
-    path: str | os.PathLike[str], line: int | None, problem: str, remedy: str
+    path: str | os.PathLike[str],
+    line: int | None,
+    problem: str,
+    remedy: str,
+    kind: Kind = "invalid",
+    option: str | None = None,
 ) -> InputError:
     """The error ``PATH, line N: PROBLEM. REMEDY.``, as one paragraph. Lines count from 1."""
     where = os.fspath(path) + ("" if line is None else f", line {line}")
     text = f"{problem.rstrip('. ')}. {remedy.rstrip('. ')}."
-    return InputError(f"{where}: {' '.join(text.splitlines())}")
-
-
-def quote(value: object, width: int = 60) -> str:
-    """A value from a file as it may stand in a message: quoted, escaped and short."""
-    text = str(value)
-    return repr(text if len(text) <= width else text[: width - 3] + "...")
+    return InputError(f"{where}: {' '.join(text.splitlines())}", kind=kind, option=option)
 
 
 def check_declared(path: str | os.PathLike[str], line: int | None, count: int, what: str) -> None:

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyagc.graph import Graph
 from pyagc.io import archives, datasets, formats, tables
 from pyagc.io.build import build_graph
-from pyagc.io.features import FeatureTransformer
-from pyagc.io.graph import Graph, Parsed
 from pyagc.io.limits import file_error
 from pyagc.io.options import ReadOptions
 from pyagc.io.origin import Origin, node_ids
+from pyagc.io.parsed import Parsed
+from pyagc.io.transformer import FeatureTransformer
 from pyagc.utils.errors import InputError, unknown_name
 
 Root = str | os.PathLike[str] | None

@@ -10,16 +10,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse as sp
 
-from pyagc.io import text, values
-from pyagc.io.datasets.arrays import Npz
-from pyagc.io.datasets.checks import reading
+from pyagc.features import values
+from pyagc.graph import Matrix
+from pyagc.io import text
 from pyagc.io.datasets.npz import read_sparse
+from pyagc.io.datasets.npz_archive import Npz
+from pyagc.io.datasets.verification import reading
 from pyagc.io.formats.pyg import as_array
-from pyagc.io.graph import Matrix, Parsed
 from pyagc.io.ids import as_integers, first_row_number
-from pyagc.io.limits import file_error, quote
+from pyagc.io.limits import file_error
 from pyagc.io.options import ReadOptions
-from pyagc.utils.errors import InputError
+from pyagc.io.parsed import Parsed
+from pyagc.utils.errors import InputError, quote
 from pyagc.utils.memory import blocks
 
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from pyagc.features.values import find
+from pyagc.graph import Graph
 from pyagc.io.formats.pyg import as_array
-from pyagc.io.graph import Graph
-from pyagc.io.ids import find
 from pyagc.utils.memory import blocks
 
 

@@ -6,8 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
-from pyagc.io.adjacency import Adjacency
-from pyagc.io.graph import Graph
+from pyagc.graph import Adjacency, Graph
 
 _BLOCK_EDGES = 2**24
 

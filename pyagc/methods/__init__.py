@@ -1,7 +1,6 @@
 """The registry of methods and encoders."""
 
 from pyagc.methods import (
-    auto,
     autoencoders,
     contrastive,
     end_to_end,
@@ -10,6 +9,7 @@ from pyagc.methods import (
     smoothed,
     walkers,
 )
+from pyagc.methods.auto import entry as auto
 from pyagc.methods.custom import register_model
 from pyagc.methods.encoders import get_encoder, list_encoders, register_encoder
 from pyagc.methods.procedure import Output, Procedure

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from torch import Tensor
 from torch_geometric.data import Data
 
-from pyagc.io import Graph
+from pyagc.graph import Graph
 from pyagc.methods.published import Published, encoder_method, pick
 from pyagc.models import CCASSG, DGI, GBT, MAGI, NS4GC, TrainableModel
 from pyagc.models.magi import MAGINeighborLoader, precompute_full_graph_positive_pairs

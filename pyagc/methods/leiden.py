@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from pyagc.auto.communities import Memberships, own_share
-from pyagc.auto.linear import read_rows, unit_rows
-from pyagc.auto.recipe import check_room
-from pyagc.io import Graph
+from pyagc.graph import Graph
+from pyagc.methods.auto.communities import Memberships, own_share
+from pyagc.methods.auto.recipe import check_room
 from pyagc.methods.procedure import Output, Procedure
 from pyagc.methods.registry import Method
-from pyagc.ops.leiden import leiden
+from pyagc.ops.row_math import read_rows
+from pyagc.partition.leiden import leiden
+from pyagc.utils.arrays import unit_rows
 from pyagc.utils.errors import InputError
 
 _MOST_RAISES = 24

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from pyagc.auto import Compressor
-from pyagc.io import Graph
+from pyagc.features.compressor import Compressor
+from pyagc.graph import Graph
 from pyagc.methods.published import Published, pick
 from pyagc.methods.registry import Method
 from pyagc.methods.trained_settings import ENCODER_DEFAULTS, LOOP_DEFAULTS

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pyagc.io import Graph
+from pyagc.graph import Graph
 from pyagc.utils.runtime import Runtime
 from pyagc.utils.state import State
 

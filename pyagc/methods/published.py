@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 import scipy.sparse as sp
 from torch import Tensor, nn
 
-from pyagc.auto import Compressor
-from pyagc.io.graph import Graph, Matrix
+from pyagc.features.compressor import Compressor
+from pyagc.graph import Graph, Matrix
 from pyagc.methods.encoders import build_encoder, get_encoder
 from pyagc.methods.procedure import Procedure
 from pyagc.methods.registry import Method

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from pyagc.auto import Compressor
-from pyagc.io import Graph
+from pyagc.features.compressor import Compressor
+from pyagc.graph import Graph
 from pyagc.methods.procedure import Output, Procedure
 from pyagc.methods.published import FEATURE_DEFAULTS, dense_tensor, fit_compressor, pick
 from pyagc.methods.registry import Method

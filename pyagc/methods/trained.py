@@ -10,15 +10,15 @@ from torch import Tensor, nn
 from torch_geometric.data import Data
 
 from pyagc.data import NeighborLoader
-from pyagc.io.graph import Graph, Matrix
+from pyagc.graph import Graph, Matrix
 from pyagc.methods.encoders import build_encoder
 from pyagc.methods.procedure import Output, Procedure
 from pyagc.methods.trained_settings import LOOP_DEFAULTS, check_settings, hops
 from pyagc.models.base import ClusteringModel, LossOutput, TrainableModel
-from pyagc.training.checkpoint import Checkpoint, graph_digest
+from pyagc.training.batch_size import choose_batch_size, measure_step
 from pyagc.training.inference import Inference
 from pyagc.training.loop import Trainer
-from pyagc.training.memory import choose_batch_size, measure_step
+from pyagc.training.resume import Checkpoint, graph_digest
 from pyagc.training.seeding import seeded
 from pyagc.training.stage import Feed, Stage, Turn
 from pyagc.training.tensors import whole_graph

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from torch import Tensor
 
-from pyagc.io import Graph
+from pyagc.graph import Graph
 from pyagc.methods.procedure import Output
 from pyagc.methods.published import FEATURE_DEFAULTS, Published, dense_tensor, pick
 from pyagc.methods.registry import Method
@@ -16,7 +16,7 @@ from pyagc.models.s3gc import precompute_features
 from pyagc.models.smoothing import BlockSmoother
 from pyagc.models.walking import WalkModel
 from pyagc.ops.walks import RandomWalker
-from pyagc.training.rows import rows_in_batches
+from pyagc.training.batched_rows import rows_in_batches
 from pyagc.utils.memory import BLOCK_ROWS, check_fits
 from pyagc.utils.state import State
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from sklearn import metrics as skm
 
-from pyagc.metrics.inputs import as_labels, metric_names
+from pyagc.metrics.arguments import as_labels, metric_names
 from pyagc.utils.errors import InputError
 
 _UNMATCHED = {

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pyagc.metrics.inputs import as_array, as_labels, metric_names
+from pyagc.metrics.arguments import as_array, as_labels, metric_names
 from pyagc.metrics.partition import CHUNK, PartitionScores, score_edges
 from pyagc.utils.errors import InputError
 

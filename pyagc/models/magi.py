@@ -11,7 +11,7 @@ from torch.nn.functional import normalize
 from torch_geometric.data import Data
 
 from pyagc.data.loader import NeighborLoader
-from pyagc.io import Adjacency, Graph
+from pyagc.graph import Adjacency, Graph
 from pyagc.models.base import LossOutput
 from pyagc.models.checks import check_positive
 from pyagc.models.encoding import EncoderModel

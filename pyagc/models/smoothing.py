@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 from torch_geometric.utils import to_undirected
 
-from pyagc.io import Adjacency
+from pyagc.graph import Adjacency
 from pyagc.ops import normalized_adjacency
 from pyagc.ops.propagation import as_tensor, degrees, propagate
 from pyagc.utils.memory import allocate, blocks

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pyagc.io.adjacency import Adjacency
+from pyagc.graph import Adjacency
 from pyagc.ops.cache import fingerprint, remember
 from pyagc.ops.pattern import Pattern, check_indices, plain_edges
 from pyagc.ops.products import full_precision

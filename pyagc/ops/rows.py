@@ -8,7 +8,7 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from pyagc.io.adjacency import Adjacency
+from pyagc.graph import Adjacency
 from pyagc.ops.adjacency import Edges, Norm, inverse_degree, normalized_adjacency
 from pyagc.ops.propagation import as_tensor
 from pyagc.ops.sparse import SparseMatrix

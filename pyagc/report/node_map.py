@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pyagc.auto.linear import group_means, read_rows
 from pyagc.explain.sample import Sample
+from pyagc.ops.row_math import group_means, read_rows
 from pyagc.report.discs import place_discs, principal_plane
 from pyagc.utils.memory import blocks
 

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from pyagc import __version__
+from pyagc._version import __version__
 from pyagc.estimator import GraphClusterer
 from pyagc.explain import traits
 from pyagc.explain.members import node_ids, node_names
-from pyagc.io import Graph
-from pyagc.report import charts, nodes, palette, summary
+from pyagc.graph import Graph
+from pyagc.report import charts, node_budget, palette, plain_words
 from pyagc.report.node_map import MOST_DISCS, MOST_NODES, NodeMap
 from pyagc.report.result import Confusion, cluster_links, graph_of
 from pyagc.utils.atomic import atomic_file
@@ -55,10 +55,10 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(palette=palette, traits=traits, summary=summary, charts=charts)
+    environment.globals.update(palette=palette, traits=traits, summary=plain_words, charts=charts)
     environment.filters.update(
-        json=nodes.to_json,
-        counted=summary.counted,
+        json=node_budget.to_json,
+        counted=plain_words.counted,
         percent=traits.percent,
         shorten=traits.shorten,
         thousands="{:,}".format,
@@ -67,12 +67,12 @@ def _environment() -> Environment:
 
 
 def _context(model: GraphClusterer, graph: Graph, description: pd.DataFrame) -> dict[str, Any]:
-    labels, room = model.labels_, nodes.capacity(graph)
+    labels, room = model.labels_, node_budget.capacity(graph)
     drawn = NodeMap.draw(model.embedding_, labels, min(room, MOST_NODES))
     cards = description.head(min(_MOST_CARDS, room // _NODES_A_CARD + 1)).to_dict("records")
     members = _name_members(graph, cards)
     searched = np.arange(graph.n_nodes) if graph.n_nodes <= room else members
-    node_data = nodes.node_data(graph, labels, model.confidence_, drawn, searched)
+    node_data = node_budget.node_data(graph, labels, model.confidence_, drawn, searched)
     names = [traits.shorten(str(name), 120) for name in description["name"].head(_MOST_CARDS)]
     tried = sorted(model.k_scores_)
     discs = np.column_stack([drawn.centers.real, drawn.centers.imag, drawn.radii])
@@ -97,9 +97,9 @@ def _context(model: GraphClusterer, graph: Graph, description: pd.DataFrame) -> 
             "nodes": node_data,
             "total": graph.n_nodes,
             "names": names,
-            "discs": np.rint(nodes.GRID * discs).astype(int).tolist(),
+            "discs": np.rint(node_budget.GRID * discs).astype(int).tolist(),
             "mostDiscs": MOST_DISCS,
-            "extent": [nodes.GRID * drawn.extent.real, nodes.GRID * drawn.extent.imag],
+            "extent": [node_budget.GRID * drawn.extent.real, node_budget.GRID * drawn.extent.imag],
             "colors": palette.COLORS,
             "shapes": palette.SHAPES,
             "others": palette.OTHERS,

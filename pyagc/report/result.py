@@ -7,7 +7,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from pyagc.estimator import GraphClusterer
 from pyagc.explain.description import strongest_links
-from pyagc.io import Graph
+from pyagc.graph import Graph
 from pyagc.metrics import partition_scores
 from pyagc.report.node_map import MOST_DISCS
 from pyagc.utils.errors import InputError

@@ -9,12 +9,12 @@ from torch import Tensor, nn
 from torch_geometric.data import Data
 
 from pyagc.data import NeighborLoader
-from pyagc.io import Graph
+from pyagc.graph import Graph
 from pyagc.models.base import BaseModel, ClusteringModel
+from pyagc.training.batch_size import batch_extent
+from pyagc.training.batched_rows import rows_in_batches
+from pyagc.training.exact_inference import by_layers, goes_by_layers
 from pyagc.training.frontier import on_samples
-from pyagc.training.layerwise import by_layers, goes_by_layers
-from pyagc.training.memory import batch_extent
-from pyagc.training.rows import rows_in_batches
 from pyagc.training.tensors import whole_graph
 from pyagc.utils.memory import BLOCK_ROWS
 from pyagc.utils.runtime import Runtime

@@ -10,9 +10,9 @@ import torch
 from torch import Tensor
 
 from pyagc.models.base import TrainableModel
-from pyagc.training.checkpoint import Checkpoint
 from pyagc.training.frontier import on_samples
 from pyagc.training.optimizer import Stepper
+from pyagc.training.resume import Checkpoint
 from pyagc.training.seeding import seeded
 from pyagc.training.stage import Feed, Stage
 from pyagc.utils.distributed import broadcast, from_every_rank, rank, sum_over_ranks, world_size

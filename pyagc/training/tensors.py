@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch_geometric.data import Data
 
-from pyagc.io.graph import Graph, Matrix
+from pyagc.graph import Graph, Matrix
 
 
 def _features(matrix: Matrix, keep_sparse: bool) -> Tensor:

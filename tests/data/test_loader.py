@@ -10,7 +10,7 @@ from torch_geometric.nn import GraphSAGE
 from torch_geometric.utils import is_undirected, subgraph
 
 from pyagc.data import NeighborLoader
-from pyagc.io import Adjacency, Graph
+from pyagc.graph import Adjacency, Graph
 from pyagc.utils import InputError
 from tests.graphs import as_data, planted
 

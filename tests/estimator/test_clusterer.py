@@ -13,7 +13,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from pyagc import GraphClusterer, InputError, PyagcWarning
 from pyagc.estimator.assignment import Assignment
-from pyagc.io import Adjacency
+from pyagc.graph import Adjacency
 from pyagc.methods import Output
 from pyagc.utils.runtime import Runtime
 from tests.graphs import as_data, planted

@@ -8,7 +8,8 @@ import scipy.sparse as sp
 
 from pyagc import GraphClusterer
 from pyagc.explain import attributes, compact
-from pyagc.io import Adjacency, Graph, ReadOptions, load_graph
+from pyagc.graph import Adjacency, Graph
+from pyagc.io import ReadOptions, load_graph
 from tests.explain.people import TOPICS, describe, embedding_of, graph_of, people
 from tests.graphs import planted
 

@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pyagc.io import Adjacency, Graph, ReadInfo, export
+from pyagc.graph import Adjacency, Graph, ReadInfo
+from pyagc.io import export
 from pyagc.io.export import check_export_path, export_graph, write_clusters_csv
 from pyagc.io.load import load_graph
 from pyagc.utils.errors import InputError

@@ -9,7 +9,8 @@ import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 from sklearn.neighbors import kneighbors_graph
 
-from pyagc.io import Adjacency, ReadOptions, load_graph, neighbors, summarize, summary
+from pyagc.graph import Adjacency, neighbors
+from pyagc.io import ReadOptions, load_graph, summarize, summary
 from pyagc.utils import InputError
 from tests.io.tables.reading import edges_of, load, write
 

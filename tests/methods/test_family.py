@@ -11,7 +11,7 @@ import torch
 from sklearn.metrics import normalized_mutual_info_score
 
 from pyagc import GraphClusterer, InputError, PyagcWarning
-from pyagc.io import Adjacency, Graph
+from pyagc.graph import Adjacency, Graph
 from pyagc.methods import get_encoder, get_method, list_encoders, list_methods
 from tests.graphs import as_data, planted
 

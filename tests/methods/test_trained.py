@@ -8,12 +8,12 @@ import torch
 from sklearn.cluster import KMeans
 from sklearn.metrics import normalized_mutual_info_score as nmi
 
-from pyagc.io import Adjacency, Graph
+from pyagc.graph import Adjacency, Graph
 from pyagc.methods import get_method, list_methods, register_model, registry
 from pyagc.methods.trained import TrainedProcedure
 from pyagc.methods.trained_settings import hops
 from pyagc.models import DGI, GAE, ClusteringModel
-from pyagc.training import memory
+from pyagc.training import batch_size as memory
 from pyagc.utils import InputError
 from pyagc.utils.runtime import Runtime
 from tests.graphs import planted

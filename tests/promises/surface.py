@@ -27,6 +27,8 @@ def parameters(function):
     """Each parameter as ``"name KIND required"`` or ``"name KIND optional"``."""
     described = []
     for parameter in inspect.signature(function).parameters.values():
+        if parameter.name == "self":
+            continue
         required = parameter.default is parameter.empty and parameter.kind.name not in VARIADIC
         need = "required" if required else "optional"
         described.append(f"{parameter.name} {parameter.kind.name} {need}")
@@ -41,7 +43,7 @@ def callables(thing):
     if not inspect.isclass(thing):
         return {"": parameters(thing)}
     names = {name for base in thing.__mro__ if is_ours(base) for name in vars(base)}
-    found = {"__init__": parameters(thing.__init__)}
+    found = {"__init__": parameters(thing.__init__) if is_ours(thing.__init__) else []}
     for name in sorted(names):
         member = inspect.getattr_static(thing, name)
         if name.startswith("_") and name != "__call__":

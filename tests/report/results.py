@@ -5,7 +5,7 @@ import pandas as pd
 
 from pyagc import GraphClusterer
 from pyagc.estimator.scores import score
-from pyagc.io import Adjacency, Graph
+from pyagc.graph import Adjacency, Graph
 from tests.explain.people import embedding_of, graph_of
 
 HOSTILE = [

@@ -3,7 +3,7 @@ import shutil
 import numpy as np
 import pytest
 
-from pyagc.report import nodes, write_report
+from pyagc.report import node_budget, write_report
 from tests.explain.people import graph_of, people
 from tests.report.results import HOSTILE, bare, fitted, hostile
 
@@ -121,7 +121,7 @@ def test_users_text_stays_text(show):
 @pytest.mark.parametrize("room", [50, 500])
 def test_search_says_what_a_sample_leaves_out(show, monkeypatch, room):
     monkeypatch.setattr("pyagc.report.page.MOST_NODES", 50)
-    monkeypatch.setattr(nodes, "capacity", lambda graph: room)
+    monkeypatch.setattr(node_budget, "capacity", lambda graph: room)
     ids = 2**60 + np.arange(400)
     page = show(bare(400, 2, ids=ids))
     assert "sample of 50 of the 400 nodes" in page.inner_text("#stage")

@@ -7,8 +7,8 @@ import torch
 
 from pyagc import GraphClusterer
 from pyagc.training import Stage, Turn, distributed_job
-from pyagc.training.checkpoint import Checkpoint
 from pyagc.training.optimizer import Stepper
+from pyagc.training.resume import Checkpoint
 from pyagc.utils.distributed import rank, world_size
 from pyagc.utils.runtime import Runtime
 from tests.graphs import planted

@@ -6,7 +6,7 @@ from torch_geometric.nn import SAGEConv
 
 from pyagc.data import NeighborLoader
 from pyagc.encoders import Polynormer, create_tuned_gnn
-from pyagc.io import Adjacency, Graph
+from pyagc.graph import Adjacency, Graph
 from pyagc.models import MAGI, BaseModel
 from pyagc.training.frontier import on_samples
 from pyagc.training.inference import Inference

@@ -11,8 +11,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
 from pyagc.io.datasets.catalog import Entry
-from pyagc.io.datasets.checks import reading
 from pyagc.io.datasets.layouts import find_layout
+from pyagc.io.datasets.verification import reading
 from pyagc.utils.errors import InputError
 from pyagc.utils.progress import progress
 

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from pyagc.io.datasets.checks import checked, damaged, mask_splits, positions, reading
-from pyagc.io.graph import Parsed, ReadInfo
+from pyagc.graph import ReadInfo
+from pyagc.io.datasets.verification import checked, damaged, mask_splits, positions, reading
+from pyagc.io.parsed import Parsed
 from pyagc.utils.errors import InputError, unknown_name
 
 FILES = ("info.yaml", "features.csv", "targets.csv", "edgelist.csv")

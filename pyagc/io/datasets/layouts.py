@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pyagc.io.datasets import folders, graphland, npz, ogb, planetoid
-from pyagc.io.datasets.checks import reading
-from pyagc.io.graph import Parsed
+from pyagc.io.datasets.verification import reading
+from pyagc.io.parsed import Parsed
 from pyagc.utils.errors import InputError
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from pyagc.io.datasets.catalog import ENTRIES, Entry, fold, lookup
 from pyagc.io.datasets.download import download
 from pyagc.io.datasets.layouts import find_layout, read_layout
-from pyagc.io.graph import Parsed
+from pyagc.io.parsed import Parsed
 from pyagc.utils.errors import InputError, unknown_name
 
 Root = str | os.PathLike[str] | None

@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 import scipy.sparse as sp
 
-from pyagc.io.datasets.arrays import Npz
-from pyagc.io.datasets.checks import check_fits, checked, csr, mask_splits, single_task
-from pyagc.io.graph import Matrix, Parsed, ReadInfo
+from pyagc.graph import Matrix, ReadInfo
+from pyagc.io.datasets.npz_archive import Npz
+from pyagc.io.datasets.verification import check_fits, checked, csr, mask_splits, single_task
+from pyagc.io.parsed import Parsed
 from pyagc.utils.errors import InputError
 
 

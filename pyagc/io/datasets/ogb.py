@@ -9,11 +9,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from pyagc.io.datasets.arrays import Allocate, Npz, in_memory
-from pyagc.io.datasets.checks import checked, damaged, positions, reading, single_task
-from pyagc.io.graph import Parsed, ReadInfo
+from pyagc.graph import ReadInfo
+from pyagc.graph.merging import index_type
+from pyagc.io.datasets.npz_archive import Allocate, Npz, in_memory
+from pyagc.io.datasets.verification import checked, damaged, positions, reading, single_task
 from pyagc.io.limits import check_expansion
-from pyagc.io.merging import index_type
+from pyagc.io.parsed import Parsed
 from pyagc.utils.errors import InputError
 
 MARKERS = ("num-node-list.csv.gz", "num-node-dict.csv.gz", "edge.csv.gz", "data.npz")

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from pyagc.io.datasets.checks import check_fits, checked, csr, positions, reading
-from pyagc.io.graph import Parsed, ReadInfo
+from pyagc.graph import ReadInfo
+from pyagc.io.datasets.verification import check_fits, checked, csr, positions, reading
 from pyagc.io.limits import check_declared
+from pyagc.io.parsed import Parsed
 from pyagc.utils.errors import InputError
 
 PARTS = ("graph", "x", "tx", "allx", "y", "ty", "ally", "test.index")

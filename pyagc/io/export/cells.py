@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pyagc.io.adjacency import Adjacency
+from pyagc.graph import Adjacency
 
 _CHUNK = 1 << 18
 XML_TYPES = {"b": "boolean", "i": "long", "u": "long", "f": "double"}

@@ -10,15 +10,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pyagc.io.adjacency import Adjacency
+from pyagc.graph import Adjacency, Graph
 from pyagc.io.export.cells import (
     XML_TYPES,
     column_text,
     edge_chunks,
     value_text,
 )
-from pyagc.io.export.markup import XML_ESCAPES, write_gexf, write_graphml
-from pyagc.io.graph import Graph
+from pyagc.io.export.xml_graphs import XML_ESCAPES, write_gexf, write_graphml
 from pyagc.utils.atomic import atomic_file
 from pyagc.utils.errors import InputError
 

@@ -1,6 +1,6 @@
-"""Columns to features: what each column is, and how it becomes numbers of a fair size."""
+"""A released import path, kept for the programs that use it."""
 
-from pyagc.io.features.transformer import FeatureTransformer
-from pyagc.io.features.words import split_words
+from pyagc.features.words import split_words
+from pyagc.io.transformer import FeatureTransformer
 
 __all__ = ["FeatureTransformer", "split_words"]

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from pyagc.io import limits
-from pyagc.io.formats import edges, hdf5
+from pyagc.io.formats import hdf5, stored_edges
 from pyagc.io.formats.request import Request
-from pyagc.io.graph import Parsed
+from pyagc.io.parsed import Parsed
 from pyagc.utils.errors import require, unknown_name
 
 
@@ -42,20 +42,20 @@ def from_anndata(request: Request, data: Any) -> Parsed:
         keys = ["connectivities"] if "connectivities" in keys else usual or keys
     if keys or request.options.sheet is not None:
         key = keys[request.choose_graph(keys)]
-        parsed = edges.matrix_graph(request, data.obsp[key], f"obsp[{key!r}]")
+        parsed = stored_edges.matrix_graph(request, data.obsp[key], f"obsp[{key!r}]")
         request.info.note(f"The graph is obsp[{key!r}].")
     else:
         none = np.empty(0, np.int64)
         parsed = Parsed(data.n_obs, none, none, info=request.info, needs_edges=True)
     ids = [str(name) for name in data.obs_names]
-    edges.check_unique(request, ids)
+    stored_edges.check_unique(request, ids)
     parsed.ids = np.array(ids, object)
 
     if data.X is not None and data.n_vars:
-        parsed.matrix = edges.numeric_matrix(request, data.X, "X")
+        parsed.matrix = stored_edges.numeric_matrix(request, data.X, "X")
         parsed.matrix_names = [str(name) for name in data.var_names]
     elif "X_pca" in data.obsm:
-        parsed.matrix = edges.numeric_matrix(request, data.obsm["X_pca"], "obsm['X_pca']")
+        parsed.matrix = stored_edges.numeric_matrix(request, data.obsm["X_pca"], "obsm['X_pca']")
         request.info.note("The features are obsm['X_pca'].")
 
     # obs holds cell types and earlier clusterings, which would give the answer away.

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from pyagc.graph import ReadInfo
 from pyagc.io import text
 from pyagc.io.formats import konect, linqs, musae, pajek
 from pyagc.io.formats.annotated import read_anndata
@@ -15,9 +16,9 @@ from pyagc.io.formats.graphml import read_graphml
 from pyagc.io.formats.market import read_market
 from pyagc.io.formats.matlab import read_matlab
 from pyagc.io.formats.request import Request
-from pyagc.io.graph import Parsed, ReadInfo
 from pyagc.io.limits import file_error
 from pyagc.io.options import ReadOptions
+from pyagc.io.parsed import Parsed
 from pyagc.utils.errors import InputError, unknown_name
 
 _READERS: dict[str, Callable[[Request], Parsed]] = {

@@ -6,7 +6,7 @@ from typing import Any
 from pyagc.io.formats.markup import Document, typed
 from pyagc.io.formats.records import Records
 from pyagc.io.formats.request import Request
-from pyagc.io.graph import Parsed
+from pyagc.io.parsed import Parsed
 
 
 def _value(text: str, kind: str) -> Any:

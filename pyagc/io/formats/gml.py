@@ -9,7 +9,7 @@ from typing import Any
 from pyagc.io import limits, text
 from pyagc.io.formats.records import Records
 from pyagc.io.formats.request import Request
-from pyagc.io.graph import Parsed
+from pyagc.io.parsed import Parsed
 
 _GAP = r"(?:\s++|#[^\n]*+)*+"
 _WORD = r'[^\s\[\]"]++'

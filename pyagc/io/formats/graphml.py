@@ -5,7 +5,7 @@ from typing import Any
 
 from pyagc.io.formats.markup import Document, typed
 from pyagc.io.formats.request import Request
-from pyagc.io.graph import Parsed
+from pyagc.io.parsed import Parsed
 
 _YED_LABEL = "label"
 

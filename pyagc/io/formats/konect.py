@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from pyagc.io import limits, text
-from pyagc.io.formats import edges
+from pyagc.io.formats import stored_edges
 from pyagc.io.formats.companions import files_in
 from pyagc.io.formats.request import Request
-from pyagc.io.graph import Parsed
+from pyagc.io.parsed import Parsed
 
 HEADER = re.compile(r"%\s*(sym|asym|bip)\b[ \t]*(\S*)", re.IGNORECASE)
 _SIZES = re.compile(r"%\s*([0-9]{1,18})\s+([0-9]{1,18})(?:\s+([0-9]{1,18}))?")
@@ -49,10 +49,10 @@ def read_konect(request: Request) -> Parsed:
         raise request.error(None, "it is empty or holds only comments")
     body = chain([(number, line)], (item for item in lines if item[1][0] not in "%#"))
     # Under "unweighted", a third column of ones only holds the place before the times.
-    rows = edges.read_rows(request, body, weighted=weighting != "unweighted")
+    rows = stored_edges.read_rows(request, body, weighted=weighting != "unweighted")
     weights = None
     if rows.given.any():
-        weights = edges.checked_weights(request, rows.weights, "column 3", rows.lines)
+        weights = stored_edges.checked_weights(request, rows.weights, "column 3", rows.lines)
 
     bipartite = kind == "bip" or request.options.bipartite
     sides = [rows.source, rows.target] if bipartite else [np.r_[rows.source, rows.target]]
@@ -72,7 +72,7 @@ def read_konect(request: Request) -> Parsed:
         numbers[side] = np.union1d(numbers[side], table.index.to_numpy(np.int64))
 
     offsets = (0, len(numbers[0]) if bipartite else 0)
-    ids = edges.two_sided_ids(*numbers) if bipartite else numbers[0]
+    ids = stored_edges.two_sided_ids(*numbers) if bipartite else numbers[0]
     source = np.searchsorted(numbers[0], rows.source)
     target = np.searchsorted(numbers[-1], rows.target) + offsets[1]
     parsed = Parsed(len(ids), source, target, weights, ids, info=request.info)
@@ -81,7 +81,7 @@ def read_konect(request: Request) -> Parsed:
         table = pd.concat(placed, axis=1)
         parsed.table = table.loc[:, ~table.columns.duplicated()].reindex(range(len(ids)))
         if len({side for side, _ in tables}) == len(numbers):
-            edges.warn_of_unlisted(request, np.delete(ids, table.index.to_numpy(np.int64)))
+            stored_edges.warn_of_unlisted(request, np.delete(ids, table.index.to_numpy(np.int64)))
     return parsed
 
 
@@ -128,9 +128,10 @@ def _read_attributes(request: Request, name: str) -> pd.DataFrame:
     rows = [_fields(request, number, line, len(header) + 1) for number, line in body]
     lines = [number for number, _ in body]
     nodes = [
-        edges.whole_number(request, n, row[0], "a node") for n, row in zip(lines, rows, strict=True)
+        stored_edges.whole_number(request, n, row[0], "a node")
+        for n, row in zip(lines, rows, strict=True)
     ]
-    edges.check_unique(request, nodes, lines)
+    stored_edges.check_unique(request, nodes, lines)
     values = [[cell.strip() or None for cell in row[1:]] for row in rows]
     return pd.DataFrame(values, pd.Index(nodes, np.int64), header, dtype=object)
 

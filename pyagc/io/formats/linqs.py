@@ -11,10 +11,10 @@ import numpy as np
 import scipy.sparse as sp
 
 from pyagc.io import limits
-from pyagc.io.formats import edges
+from pyagc.io.formats import stored_edges
 from pyagc.io.formats.companions import find
 from pyagc.io.formats.request import Request
-from pyagc.io.graph import Parsed
+from pyagc.io.parsed import Parsed
 from pyagc.io.text import plain_name
 
 _ENDINGS = ((".cites", ".content"), (".directed.cites.tab", ".node.paper.tab"))
@@ -34,7 +34,7 @@ class _Content:
     def add(
         self, request: Request, line: int, node: str, label: str, cells: dict[int, str]
     ) -> None:
-        row = np.array([edges.real_number(request, line, cell) for cell in cells.values()])
+        row = np.array([stored_edges.real_number(request, line, cell) for cell in cells.values()])
         if not (np.abs(row) <= np.finfo(np.float32).max).all():
             raise request.error(line, "a value is not a finite number", "Correct it")
         self.indices.append(np.array(list(cells), np.int32)[row != 0])
@@ -70,9 +70,9 @@ def read_linqs(request: Request) -> Parsed:
     content = (_read_tab if plain_name(papers).endswith(".tab") else _read_content)(described)
     if not content.ids:
         raise described.error(None, "it is empty")
-    edges.check_unique(described, content.ids, content.lines)
+    stored_edges.check_unique(described, content.ids, content.lines)
 
-    parsed = edges.locate(request, content.ids, source, target)
+    parsed = stored_edges.locate(request, content.ids, source, target)
     unlisted = parsed.n_nodes - len(content.ids)
     if content.width:
         indptr = np.cumsum([0, *map(len, content.indices), *[0] * unlisted])

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from pyagc.io import limits
-from pyagc.io.formats import edges
+from pyagc.io.formats import stored_edges
 from pyagc.io.formats.request import Request
-from pyagc.io.graph import Parsed
+from pyagc.io.parsed import Parsed
 
 _BANNER = "%%MatrixMarket matrix coordinate real general"
 
@@ -28,7 +28,9 @@ def read_market(request: Request) -> Parsed:
         raise request.error(number, "its values are complex", "Save their magnitudes instead")
     body = (line for line in lines if not line[1].startswith(("%", "#")))
     number, sizes = next(body, (number, ""))
-    counts = [edges.whole_number(request, number, size, "a size") for size in sizes.split()[:4]]
+    counts = [
+        stored_edges.whole_number(request, number, size, "a size") for size in sizes.split()[:4]
+    ]
     if len(counts) != (2 if "array" in words else 3):
         problem = "the line with the numbers of rows, columns and entries is missing or incomplete"
         raise request.error(number, problem)
@@ -44,20 +46,22 @@ def read_market(request: Request) -> Parsed:
         weighted = bool((rows.weights != 1).any())
     else:
         weighted = "pattern" not in words
-        rows = edges.read_rows(request, body, weighted)
+        rows = stored_edges.read_rows(request, body, weighted)
         _check_count(request, len(rows.lines), counts[2], int(rows.lines.max(initial=number)))
-        edges.check_range(request, rows, *shape)
+        stored_edges.check_range(request, rows, *shape)
         # Collections label some files "real" that list no values.
         weighted = weighted and bool(rows.given.any())
     weights = (
-        edges.checked_weights(request, rows.weights, "value", rows.lines) if weighted else None
+        stored_edges.checked_weights(request, rows.weights, "value", rows.lines)
+        if weighted
+        else None
     )
     source, target = rows.source - 1, rows.target - 1
     if mirrored and request.options.bipartite:
         off = source != target
         source, target = np.r_[source, target[off]], np.r_[target, source[off]]
         weights = None if weights is None else np.r_[weights, weights[off]]
-    return edges.numbered_graph(request, source, target, weights, shape, first_id=1)
+    return stored_edges.numbered_graph(request, source, target, weights, shape, first_id=1)
 
 
 def _check_count(request: Request, found: int, declared: int, line: int | None) -> None:
@@ -72,10 +76,14 @@ def _array(
     shape: tuple[int, int],
     mirrored: bool,
     skew: bool,
-) -> edges.Rows:
+) -> stored_edges.Rows:
     """The entries that are not zero. They run down each column, or its lower triangle."""
     cells = np.fromiter(
-        ((n, edges.real_number(request, n, token)) for n, line in body for token in line.split()),
+        (
+            (n, stored_edges.real_number(request, n, token))
+            for n, line in body
+            for token in line.split()
+        ),
         [("line", np.int64), ("value", np.float64)],
     )
     side = shape[0] - skew
@@ -87,4 +95,6 @@ def _array(
     else:
         columns, rows = np.divmod(kept, max(shape[0], 1))
     given = np.ones(len(kept), bool)
-    return edges.Rows(rows + 1, columns + 1, cells["value"][kept], cells["line"][kept], given)
+    return stored_edges.Rows(
+        rows + 1, columns + 1, cells["value"][kept], cells["line"][kept], given
+    )

@@ -8,10 +8,10 @@ import pandas as pd
 import scipy.sparse as sp
 
 from pyagc.io import text
-from pyagc.io.formats import edges, mat5, mat73
+from pyagc.io.formats import mat5, mat73, stored_edges
 from pyagc.io.formats.request import Request
-from pyagc.io.graph import Parsed
-from pyagc.io.limits import quote
+from pyagc.io.parsed import Parsed
+from pyagc.utils.errors import quote
 
 _ADJACENCY = re.compile(r"[awg]|adj.*|net(work)?|graph|homo")
 _FEATURES = re.compile(r"x|fea.*|attr.*|f|content")
@@ -58,7 +58,7 @@ def read_matlab(request: Request) -> Parsed:
     version = mat73 if text.head(request.path, 10) == b"MATLAB 7.3" else mat5
     variables = version.read_variables(request)
     name = _adjacency(request, variables)
-    parsed = edges.matrix_graph(request, variables.pop(name), quote(name), first_id=1)
+    parsed = stored_edges.matrix_graph(request, variables.pop(name), quote(name), first_id=1)
     n_nodes, roles = parsed.n_nodes, [f"{quote(name)} the edges"]
     per_node = {name: value for name, value in variables.items() if n_nodes in value.shape}
 
@@ -67,7 +67,7 @@ def read_matlab(request: Request) -> Parsed:
     for name in (asked or labels)[:1]:
         values = per_node[name]
         values = values if values.shape[0] == n_nodes else values.T
-        parsed.labels = edges.class_labels(request, values, name, n_nodes)
+        parsed.labels = stored_edges.class_labels(request, values, name, n_nodes)
         if parsed.labels is not None:
             parsed.label_name = name
             roles.append(f"{quote(name)} the labels")
@@ -76,7 +76,7 @@ def read_matlab(request: Request) -> Parsed:
     for name in [n for n in _named(_FEATURES, per_node) if per_node[n].ndim == 2][:1]:
         values = per_node.pop(name)
         values = values if values.shape[0] == n_nodes else values.T
-        parsed.matrix = edges.numeric_matrix(request, values, quote(name))
+        parsed.matrix = stored_edges.numeric_matrix(request, values, quote(name))
         roles.append(f"{quote(name)} the features")
     for name in [n for n in _named(_IDS, per_node) if np.prod(per_node[n].shape) == n_nodes][:1]:
         ids = [_id(value) for value in _dense(per_node[name]).ravel()]

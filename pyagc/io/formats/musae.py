@@ -10,15 +10,15 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from pyagc.features.values import as_text, to_numbers
 from pyagc.io import limits, text
-from pyagc.io.formats import edges
+from pyagc.io.formats import stored_edges
 from pyagc.io.formats.companions import find, suffix
 from pyagc.io.formats.request import Request
-from pyagc.io.graph import Parsed
 from pyagc.io.options import ReadOptions
+from pyagc.io.parsed import Parsed
 from pyagc.io.tables.names import weight_rank
 from pyagc.io.tables.sources import open_table
-from pyagc.io.values import as_text, to_numbers
 from pyagc.utils.errors import InputError
 
 _NAME = re.compile(r"(.*?)_?(?:edges\.csv|target\.csv|(?:features)?\.json)")
@@ -114,10 +114,10 @@ def read_musae(request: Request) -> Parsed:
     ids, table = _read_target(replace(request, path=files.target)) if files.target else ([], None)
     lists = _read_features(replace(request, path=files.features)) if files.features else {}
     ids = list(dict.fromkeys([*ids, *(lists if ids else sorted(lists, key=lambda n: (len(n), n)))]))
-    parsed = edges.locate(request, ids, *(_ids(request, links[end]) for end in ends))
+    parsed = stored_edges.locate(request, ids, *(_ids(request, links[end]) for end in ends))
     for name in [name for name in links if weight_rank(name) > 1][:1]:
         weights = to_numbers(links[name], request.options.decimal or ".")
-        parsed.weights = edges.checked_weights(request, weights, name, links.index)
+        parsed.weights = stored_edges.checked_weights(request, weights, name, links.index)
     if table is not None:
         table = table.reindex(range(parsed.n_nodes))
         name = next((c for usual in _LABELS for c in table if c.lower() == usual), None)
@@ -142,7 +142,7 @@ def _read_target(request: Request) -> tuple[list[str], pd.DataFrame]:
     if len(keys) > 1:  # Some accounts were crawled twice.
         table = table.drop_duplicates(keys)
     ids = _ids(request, table[keys[0]])
-    edges.check_unique(request, ids, table.index.tolist())
+    stored_edges.check_unique(request, ids, table.index.tolist())
     return ids, table.drop(columns=keys).reset_index(drop=True)
 
 

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from pyagc.io.formats import edges
+from pyagc.graph import ReadInfo
+from pyagc.io.formats import stored_edges
 from pyagc.io.formats.annotated import from_anndata
 from pyagc.io.formats.pyg import as_array, read_data
 from pyagc.io.formats.records import Records
 from pyagc.io.formats.request import Request
-from pyagc.io.graph import Parsed, ReadInfo
 from pyagc.io.options import ReadOptions
+from pyagc.io.parsed import Parsed
 from pyagc.utils.errors import InputError
 
 # The first class that an object derives from gives its kind.
@@ -77,7 +78,7 @@ def from_object(obj: Any, options: ReadOptions, label: str | None = None) -> Par
 
 
 def _from_matrix(request: Request, matrix: Any) -> Parsed:
-    return edges.matrix_graph(request, as_array(matrix), "the array")
+    return stored_edges.matrix_graph(request, as_array(matrix), "the array")
 
 
 def _flat(values: dict[Any, Any]) -> dict[Any, Any]:

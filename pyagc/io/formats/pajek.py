@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 
 from pyagc.io import limits
-from pyagc.io.formats import edges
+from pyagc.io.formats import stored_edges
 from pyagc.io.formats.companions import beside, suffix
 from pyagc.io.formats.records import choose_ids
 from pyagc.io.formats.request import Request
-from pyagc.io.graph import Parsed
+from pyagc.io.parsed import Parsed
 
 Lines = Iterator[tuple[int, str]]
 
@@ -36,7 +36,7 @@ class _Network:
     n_first_mode: int
     line: int
     labels: dict[int, str | None] = field(default_factory=dict)
-    links: list[edges.Rows] = field(default_factory=list)
+    links: list[stored_edges.Rows] = field(default_factory=list)
 
 
 @dataclass
@@ -72,7 +72,9 @@ def _parse(request: Request, kind: str = "network") -> tuple[list[_Network], lis
             kind, name = keyword, re.sub(r"(?i)\.(clu|vec|net)$", "", rest.strip('" '))
         elif keyword in ("vertices", "nodes"):
             sizes = rest.partition("%")[0].split()[:2] or [""]
-            counts = [edges.whole_number(request, line, size, "the vertex count") for size in sizes]
+            counts = [
+                stored_edges.whole_number(request, line, size, "the vertex count") for size in sizes
+            ]
             limits.check_declared(request.path, line, counts[0], "vertices")
             if kind == "network":
                 first_mode = counts[1] if len(counts) > 1 and 0 < counts[1] < counts[0] else 0
@@ -101,7 +103,7 @@ def _read_vertices(request: Request, network: _Network, body: Lines) -> None:
     for line, text in body:
         if not (match := _VERTEX.match(text)):
             raise request.error(line, "the label's quotes are not closed", "Close them")
-        vertex = edges.whole_number(request, line, match[1], "a vertex")
+        vertex = stored_edges.whole_number(request, line, match[1], "a vertex")
         if vertex in network.labels or not 1 <= vertex <= network.n_nodes:
             problem = f"vertex {vertex} is a duplicate or is outside 1 to {network.n_nodes}"
             raise request.error(line, problem, "Correct it, or the count after *Vertices")
@@ -111,7 +113,8 @@ def _read_vertices(request: Request, network: _Network, body: Lines) -> None:
 
 def _numbers(request: Request, line: int, body: Lines, count: int) -> np.ndarray:
     values = np.fromiter(
-        (edges.real_number(request, n, token) for n, text in body for token in text.split()), float
+        (stored_edges.real_number(request, n, token) for n, text in body for token in text.split()),
+        float,
     )
     if len(values) != count:
         problem = f"the section should have {count:,} values but has {len(values):,}"
@@ -121,7 +124,7 @@ def _numbers(request: Request, line: int, body: Lines, count: int) -> np.ndarray
 
 def _read_links(
     request: Request, network: _Network, keyword: str, line: int, body: Lines
-) -> edges.Rows:
+) -> stored_edges.Rows:
     n_nodes, first_mode = network.n_nodes, network.n_first_mode
     if keyword == "matrix":
         shape = (first_mode or n_nodes, n_nodes - first_mode)
@@ -129,14 +132,14 @@ def _read_links(
         source, target = matrix.nonzero()
         values = matrix[source, target]
         lines = np.full(len(values), line)
-        return edges.Rows(source + 1, target + first_mode + 1, values, lines, values != 1)
+        return stored_edges.Rows(source + 1, target + first_mode + 1, values, lines, values != 1)
     body = ((n, _RELATION.sub("", text) or text if ":" in text else text) for n, text in body)
     if keyword.endswith("list"):
         # A minus sign in a list only tells Pajek how to draw the line.
         lists = ((n, text.replace("-", " ").split()) for n, text in body)
         body = ((n, f"{nodes[0]} {other}") for n, nodes in lists for other in nodes[1:])
-    rows = edges.read_rows(request, body, words=True)
-    edges.check_range(request, rows, n_nodes, n_nodes)
+    rows = stored_edges.read_rows(request, body, words=True)
+    stored_edges.check_range(request, rows, n_nodes, n_nodes)
     return rows
 
 
@@ -173,11 +176,11 @@ def read_pajek(request: Request) -> Parsed:
 
 
 def _graph(request: Request, network: _Network, columns: list[_Values]) -> Parsed:
-    rows = edges.Rows.join(network.links)
+    rows = stored_edges.Rows.join(network.links)
     weights = None
     if rows.given.any():
         values = np.where(rows.given, rows.weights, 1)
-        weights = edges.checked_weights(request, values, "value", rows.lines)
+        weights = stored_edges.checked_weights(request, values, "value", rows.lines)
     numbers = np.arange(1, network.n_nodes + 1)
     table: dict[str, Any] = {}
     if any(network.labels.values()):
@@ -195,7 +198,7 @@ def _graph(request: Request, network: _Network, columns: list[_Values]) -> Parse
     if partitions:
         named = (p for p in partitions if p.name.lower() == (request.label or "").lower())
         chosen = next(named, partitions[0])
-        parsed.labels = edges.class_labels(request, chosen.values, chosen.name, len(ids))
+        parsed.labels = stored_edges.class_labels(request, chosen.values, chosen.name, len(ids))
         parsed.label_name = None if parsed.labels is None else chosen.name
         if others := [limits.quote(p.name) for p in partitions if p is not chosen][:10]:
             request.info.note(f"Other partitions, for --label: {', '.join(others)}.")

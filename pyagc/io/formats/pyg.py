@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from pyagc.io.formats import edges
+from pyagc.io.formats import stored_edges
 from pyagc.io.formats.request import Request
-from pyagc.io.graph import Parsed
+from pyagc.io.parsed import Parsed
 from pyagc.utils.errors import unknown_name
 
 _MASKS = {"train": "train_mask", "valid": "val_mask", "test": "test_mask"}
@@ -38,11 +38,11 @@ def read_data(request: Request, data: Any) -> Parsed:
     features = None
     if "x" in stored:
         x = as_array(stored["x"])
-        features = edges.numeric_matrix(request, x.reshape(-1, 1) if x.ndim == 1 else x, "x")
+        features = stored_edges.numeric_matrix(request, x.reshape(-1, 1) if x.ndim == 1 else x, "x")
     n_nodes = stored.get("num_nodes", None if features is None else features.shape[0])
     matrix = next((key for key in ("adj_t", "adj") if key in stored), None)
     if matrix is not None and "edge_index" not in stored:
-        parsed = edges.matrix_graph(request, as_array(stored[matrix]), matrix)
+        parsed = stored_edges.matrix_graph(request, as_array(stored[matrix]), matrix)
     else:
         parsed = _edge_index(request, stored, n_nodes)
     if features is not None and features.shape[0] != parsed.n_nodes:
@@ -52,7 +52,9 @@ def read_data(request: Request, data: Any) -> Parsed:
 
     name = request.label or "y"
     if name in stored:
-        parsed.labels = edges.class_labels(request, as_array(stored[name]), name, parsed.n_nodes)
+        parsed.labels = stored_edges.class_labels(
+            request, as_array(stored[name]), name, parsed.n_nodes
+        )
         parsed.label_name = None if parsed.labels is None else name
     for split, key in _MASKS.items():
         if key in stored and (mask := as_array(stored[key])).shape == (parsed.n_nodes,):
@@ -79,7 +81,7 @@ def _edge_index(request: Request, stored: dict[str, Any], n_nodes: int | None) -
 
 
 def _weights(request: Request, stored: dict[str, Any], n_edges: int) -> np.ndarray | None:
-    if edges.ignores_weights(request):
+    if stored_edges.ignores_weights(request):
         return None
     name = request.options.weight_column
     if name is not None and name not in stored:
@@ -93,4 +95,4 @@ def _weights(request: Request, stored: dict[str, Any], n_edges: int) -> np.ndarr
     if values.shape not in ((n_edges,), (n_edges, 1)) or values.dtype.kind not in "biuf":
         problem = f"{name} has the shape {list(values.shape)} for {n_edges:,} edges"
         raise request.error(None, problem, "Give it one number per edge")
-    return edges.checked_weights(request, values.ravel(), name)
+    return stored_edges.checked_weights(request, values.ravel(), name)

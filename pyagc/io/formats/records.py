@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from pyagc.io import limits
-from pyagc.io.formats import edges
+from pyagc.io.formats import stored_edges
 from pyagc.io.formats.request import Request
-from pyagc.io.graph import Parsed
+from pyagc.io.parsed import Parsed
 from pyagc.io.tables.names import match, position, weight_rank
 
 _DRAWING = re.compile(r"(pos|viz|graphics|labelgraphics)(\..*)?")
@@ -70,8 +70,8 @@ class Records:
     def finish(self, names: Sequence[str] = ()) -> Parsed:
         """Build the graph. Ids are the first column of `names` that tells all nodes apart."""
         request = self.request
-        edges.check_unique(request, self.ids, self.node_lines)
-        parsed = edges.locate(request, self.ids, self.source, self.target)
+        stored_edges.check_unique(request, self.ids, self.node_lines)
+        parsed = stored_edges.locate(request, self.ids, self.source, self.target)
         parsed.weights = self._weights()
         present = list(dict.fromkeys([*self.node_values, *self.node_defaults]))
         limits.check_columns(request.path, None, len(present))
@@ -113,7 +113,7 @@ class Records:
 
     def _weights(self) -> np.ndarray | None:
         request, wanted = self.request, self.request.options.weight_column
-        if edges.ignores_weights(request) or not self.source:
+        if stored_edges.ignores_weights(request) or not self.source:
             return None
         names = list(self.edge_values)
         if wanted is not None:
@@ -133,7 +133,9 @@ class Records:
         absent = len(self.source) - len(self.edge_values[name])
         if absent and name not in self.edge_defaults:
             request.info.note(f"{absent:,} of the edges have no {limits.quote(name)} and weigh 1.")
-        return edges.checked_weights(request, self._edge_column(name, 1), name, self.edge_lines)
+        return stored_edges.checked_weights(
+            request, self._edge_column(name, 1), name, self.edge_lines
+        )
 
 
 def choose_ids(
@@ -153,7 +155,7 @@ def choose_ids(
             problem = f"some nodes have no {limits.quote(wanted)}"
             raise request.error(None, problem, "Name another attribute with --id-column")
         chosen = [str(cell) for cell in cells]
-        edges.check_unique(request, chosen)
+        stored_edges.check_unique(request, chosen)
         return np.array(chosen, object)
     for name in names:
         chosen = ["" if cell is None else str(cell) for cell in columns.get(name, [None])]

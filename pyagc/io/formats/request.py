@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pyagc.graph import ReadInfo
 from pyagc.io import limits, text
-from pyagc.io.graph import ReadInfo
 from pyagc.io.options import ReadOptions
 from pyagc.utils.errors import InputError
 

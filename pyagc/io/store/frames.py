@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import feather
 
-from pyagc.io.values import as_arrow
+from pyagc.features.values import as_arrow
 
 _ARROW = "arrow"
 

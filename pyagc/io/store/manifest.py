@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pyagc import __version__
+from pyagc._version import __version__
 from pyagc.utils.errors import InputError
 
 FORMAT, FORMAT_VERSION = "pyagc-store", 1

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from pyagc.io.merging import Entries, count_dropped, index_type, merge_counts, merge_rows
-from pyagc.io.store.arrays import appending
+from pyagc.graph.merging import Entries, count_dropped, index_type, merge_counts, merge_rows
+from pyagc.io.store.npy_writer import appending
 from pyagc.utils.memory import blocks
 from pyagc.utils.progress import progress
 

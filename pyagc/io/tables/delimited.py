@@ -10,15 +10,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from pyagc.features.values import as_arrow, is_number
 from pyagc.io import limits, text
-from pyagc.io.limits import file_error, quote
+from pyagc.io.limits import file_error
 from pyagc.io.options import ReadOptions
 from pyagc.io.tables import names
 from pyagc.io.tables.dialect import WHITESPACE, Dialect, OpenQuoteError, first_rows, sniff
 from pyagc.io.tables.header import Row, Start, column_names, find_start, trimmed, usual
 from pyagc.io.tables.table import Chunk, Table
-from pyagc.io.values import as_arrow, is_number
-from pyagc.utils.errors import InputError, warn
+from pyagc.utils.errors import InputError, quote, warn
 
 _NO_TABLE = re.compile(
     r"\s*(?:<\?xml|<!doctype|<html|%PDF|version https://git-lfs|\{\s*[\"}]|\[\s*[\[{]"

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from pyagc.features.values import is_number
 from pyagc.io import limits
 from pyagc.io.options import ReadOptions
 from pyagc.io.tables import names
 from pyagc.io.tables.header import Row, trimmed, usual
-from pyagc.io.values import is_number
 from pyagc.utils.errors import InputError
 
 WHITESPACE = " "

@@ -7,13 +7,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pyagc.io import values
-from pyagc.io.graph import ReadInfo
-from pyagc.io.ids import as_integers, find, first_of_run, in_space, unfloated
-from pyagc.io.limits import quote
+from pyagc.features import name_words, values
+from pyagc.features.values import find
+from pyagc.graph import ReadInfo
+from pyagc.io.ids import as_integers, first_of_run, in_space, unfloated
 from pyagc.io.options import ReadOptions
 from pyagc.io.tables import names
 from pyagc.io.tables.table import Chunk, Table
+from pyagc.utils.errors import quote
 
 _SAMPLE_ROWS = 10_000
 
@@ -43,7 +44,9 @@ def count_row_numbers(table: Table) -> int:
     count = 0
     while table.has_header and len(table.names) > count + 2:
         name, column = table.names[count], table.sample.columns[count]
-        if not (names.is_row_number(name) or (name == "X" and first_of_run(column) is not None)):
+        if not (
+            name_words.is_row_number(name) or (name == "X" and first_of_run(column) is not None)
+        ):
             break
         count += 1
     return count
@@ -74,8 +77,8 @@ def find_endpoints(table: Table, options: ReadOptions, info: ReadInfo) -> tuple[
         )
     named = names.endpoints(header) if table.has_header else None
     skip = count_row_numbers(table)
-    if len(header) > 2 and names.words(header[0]) == ["id"]:
-        skip = int(all(map(names.id_rank, header[1:3])))
+    if len(header) > 2 and name_words.words(header[0]) == ["id"]:
+        skip = int(all(map(name_words.id_rank, header[1:3])))
     guess = named or (skip, skip + 1)
     stated = options.source_column or options.target_column or options.bipartite
     if not (named or stated) and len(header) > skip + 2:
@@ -102,9 +105,9 @@ def find_endpoints(table: Table, options: ReadOptions, info: ReadInfo) -> tuple[
         raise table.error(None, "the source and target are one column", "Name two columns")
     if not (named or options.source_column or options.target_column):
         for role, at in (("source", source), ("target", target)):
-            other = names.words(header[source + target - at])
+            other = name_words.words(header[source + target - at])
             lone = other in (["source"], ["target"]) and not names.is_generic(header[at])
-            if lone or names.words(header[at]) in (["weight"], ["type"]):
+            if lone or name_words.words(header[at]) in (["weight"], ["type"]):
                 role = {"source": "target", "target": "source"}[other[0]] if lone else role
                 problem = f"it has no {role} column, only {', '.join(map(quote, header[:20]))}"
                 raise table.error(1, problem, f"Add one, or name it with --{role}-column")

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from pyagc.features import name_words
 from pyagc.io.limits import file_error
 from pyagc.io.options import ReadOptions
 from pyagc.io.tables import names
@@ -25,7 +26,7 @@ _MAX_FILES = 100
 
 def _role(title: str, table: Table) -> str:
     """``edges`` if the header or the title says so, ``nodes``, or ``perhaps edges``."""
-    words = set(names.words(title))
+    words = set(name_words.words(title))
     if (table.has_header and names.endpoints(table.names)) or words & _EDGE_WORDS:
         return "edges"
     if words & (_NODE_WORDS | LABEL_WORDS) or len(table.names) == 1:
@@ -44,7 +45,7 @@ def _pair(tables: dict[str, Table], where: Path, remedy: str) -> tuple[list[str]
     elif not nodes:
         nodes = doubtful
     for kind, titles in (("edge", edges), ("node", nodes)):
-        neo4j = all(any(map(names.NEO4J.fullmatch, tables[title].names)) for title in titles)
+        neo4j = all(any(map(name_words.NEO4J.fullmatch, tables[title].names)) for title in titles)
         parts = all(title.startswith("part-") for title in titles)  # as Spark writes a table
         if len(titles) > 1 and not (neo4j or parts):
             problem = f"it holds {len(titles)} {kind} tables ({', '.join(titles[:10])})"
@@ -60,7 +61,7 @@ def pair_files(folder: Path, options: ReadOptions, nodes: Path | None) -> tuple[
         if file.is_file()
         and Path(plain_name(file)).suffix in _SUFFIXES
         and not file.name.startswith((".", "~$", "_SUCCESS"))
-        and not set(names.words(file.name)) & _ASIDE
+        and not set(name_words.words(file.name)) & _ASIDE
         and not (nodes and nodes.exists() and file.samefile(nodes))
     ]
     remedy = "Pass the edge file itself, and the node file with --nodes"
@@ -91,7 +92,7 @@ def _sheets(path: Path, options: ReadOptions, notes: list[str]) -> dict[str, Tab
     tables = {
         title: open_table(path, replace(options, sheet=title), notes)
         for title in sheet_names(path)
-        if not set(names.words(title)) & _ASIDE
+        if not set(name_words.words(title)) & _ASIDE
     }
     return {title: table for title, table in tables.items() if len(table.names) > 1}
 

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from pyagc.features import name_words
+from pyagc.features.values import MISSING, is_number
 from pyagc.io import limits
 from pyagc.io.tables import names
-from pyagc.io.values import MISSING, is_number
 
 Row = tuple[int, list[str]]
 _MAX_TITLE_ROWS = 20
@@ -86,7 +87,7 @@ def looks_like_header(first: list[str], body: list[list[str]]) -> bool:
         forms = {_form(cell[:50]) for cell in ends}
         stems = {re.sub(r"\d+", "", cell) for cell in ends}
         regular = len(forms) <= len(ends) / 3 and not forms & {_form(c[:50]) for c in first[:2]}
-        twins = names.endpoints(first) is not None and len(names.words(first[0])) > 1
+        twins = names.endpoints(first) is not None and len(name_words.words(first[0])) > 1
         votes += regular or (twins and re.sub(r"\d+", "", first[0]) not in stems)
     return votes > 0
 
@@ -115,7 +116,7 @@ def find_start(rows: Sequence[Row], header: bool | None, where: str, notes: list
             after_gap = 0 < i <= 5 and rows[i][0] > rows[i - 1][0] + 1
             fits = len(row) >= width
             if names.is_header(row) and (fits or (i == 0 and len(row) > 1)):
-                certain = names.endpoints(row) is not None or names.id_rank(row[0]) == 3
+                certain = names.endpoints(row) is not None or name_words.id_rank(row[0]) == 3
                 if i == 0 or after_title or (certain and (after_gap or i <= 2)):
                     at = i
                     if fits:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from pyagc.features.name_words import ID_WORDS, NEO4J, NODE_WORDS, id_rank, is_row_number, words
 from pyagc.utils.errors import unknown_name
 
 _STRONG_PAIRS = (
@@ -19,55 +20,15 @@ _WEAK_PAIRS = (
     ("1", "2"), ("a", "b"), ("u", "v"), ("i", "j"), ("left", "right"), ("first", "second"),
     ("home", "away"),
 )  # fmt: skip
-_ID_WORDS = {"id", "ids", "uid", "uuid", "guid", "key", "identifier", "idx", "index"}
-_NODE_WORDS = {
-    "node", "nodes", "vertex", "name", "user", "username", "person", "member", "account",
-    "customer", "client", "employee", "student", "author", "paper", "item", "product", "actor",
-    "character", "gene", "protein", "entity", "ent", "page", "label", "friend", "movie",
-    "manager", "coauthor", "neighbor", "neighbour", "partner", "contact", "player",
-}  # fmt: skip
 _RANGE_WORDS = {"valid", "date", "time", "year", "age", "price", "active", "period"}
 _ENDPOINT_WORDS = {word for pair in _STRONG_PAIRS for word in pair}
-_NO_WEIGHT_WORDS = _ID_WORDS | {
+_NO_WEIGHT_WORDS = ID_WORDS | {
     "unnamed", "row", "time", "timestamp", "ts", "date", "datetime", "year", "month", "week",
     "day", "hour", "since", "created", "updated", "at", "start", "end", "type", "kind", "label",
     "class", "category", "group", "layer", "relation", "book", "season", "chapter", "episode",
     "distance", "dist", "lat", "lon", "latitude", "longitude", "code", "port", "sign", "directed",
     "color", "colour",
 }  # fmt: skip
-NEO4J = re.compile(
-    r"(?P<name>[^:]*):(?P<type>id|start_id|end_id|label|type|ignore|int|long|float|double|boolean"
-    r"|byte|short|char|string|point|date|localtime|time|localdatetime|datetime|duration)"
-    r"(?P<array>\[\])?(?:\((?P<space>[^)]*)\))?(?:\{.*\})?",
-    re.IGNORECASE,
-)
-
-
-def words(name: str) -> list[str]:
-    """The words of a name in lower case: ``FromNodeId2`` gives from, node, id and 2."""
-    name = re.sub(r"\(.*?\)", "", name[:200])
-    name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
-    name = re.sub(r"^(from|to|source|target|src|dst|start|end)(?=node|id$)", r"\1 ", name)
-    name = re.sub(r"(node|user|vertex|edge|row)(?=id\b)", r"\1 ", name)
-    return re.findall(r"[^\W\d_]+|\d+", name)
-
-
-def id_rank(name: str) -> int:
-    """3 for ``id`` itself, 2 for names such as ``user_id``, 1 for ``name`` or ``user``, else 0."""
-    parts = words(name)
-    typed = NEO4J.fullmatch(name)
-    if parts in (["id"], ["node"], ["node", "id"]) or (typed and typed["type"].lower() == "id"):
-        return 3
-    if parts and (parts[-1] in _ID_WORDS or parts[0] == "id") and not parts[-1].isdigit():
-        return 2
-    return int(bool(parts) and set(parts) <= _NODE_WORDS)
-
-
-def is_row_number(name: str) -> bool:
-    """Whether the name is one that tools give to a column of row numbers."""
-    parts = words(name)
-    again = re.fullmatch(r"Unnamed: 0(\.\d)?|\.\.\.1", name)  # read by pandas or readr, and saved
-    return bool(again) or parts in ([], ["index"], ["row"], ["row", "id"], ["edge", "id"])
 
 
 def endpoints(names: Sequence[str]) -> tuple[int, int] | None:
@@ -80,7 +41,7 @@ def endpoints(names: Sequence[str]) -> tuple[int, int] | None:
             if first not in parts or twin not in split or _RANGE_WORDS.intersection(parts):
                 continue
             rest, j = set(parts) - {first}, split.index(twin)
-            of_nodes = rest <= _ID_WORDS | _NODE_WORDS
+            of_nodes = rest <= ID_WORDS | NODE_WORDS
             if (first, second) in _STRONG_PAIRS:
                 plausible = of_nodes or max(i, j) < 3
             else:  # also the names of dates, coordinates and numbered features
@@ -90,7 +51,7 @@ def endpoints(names: Sequence[str]) -> tuple[int, int] | None:
                 apoc = names[i] == "_start"
                 plausible = apoc or ((leads or (bool(rest) and of_nodes)) and not numbered)
             if plausible:
-                found.append((not rest & _ID_WORDS, not of_nodes, len(rest), i, j))
+                found.append((not rest & ID_WORDS, not of_nodes, len(rest), i, j))
         if found:
             return min(found)[3:]
     return None
@@ -110,7 +71,7 @@ def is_header(cells: Sequence[str]) -> bool:
 
 def is_generic(name: str) -> bool:
     """Whether the name is a usual word for a node."""
-    return bool(set(words(name)) & (_ID_WORDS | _NODE_WORDS | _ENDPOINT_WORDS))
+    return bool(set(words(name)) & (ID_WORDS | NODE_WORDS | _ENDPOINT_WORDS))
 
 
 def weight_rank(name: str) -> int:

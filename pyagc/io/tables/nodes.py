@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from pyagc.io import values
-from pyagc.io.graph import Column, Parsed, ReadInfo
+from pyagc.features import name_words, values
+from pyagc.graph import Column, ReadInfo
 from pyagc.io.ids import (
     as_integers,
     examples,
@@ -21,13 +21,15 @@ from pyagc.io.ids import (
     unfloated,
     without_space,
 )
-from pyagc.io.limits import file_error, quote
+from pyagc.io.limits import file_error
 from pyagc.io.options import ReadOptions
+from pyagc.io.parsed import Parsed
 from pyagc.io.tables import names
 from pyagc.io.tables.edges import read_ids
 from pyagc.io.tables.folder import node_sheet
 from pyagc.io.tables.sources import container, open_table
 from pyagc.io.tables.table import Chunk, Table, to_frame
+from pyagc.utils.errors import quote
 
 _LEAST_SHARED = 0.2
 # Formats whose nodes are rows, which one program counts from 0 and another from 1.
@@ -70,7 +72,7 @@ def open_nodes(
         header = False
     elif header is None and not table.has_header:
         recurs = any(find(c[:1], c[1:200])[0] >= 0 for c in columns[:50])
-        named = names.id_rank(first[0]) > 0 and not any(map(str.isdigit, first[0]))
+        named = name_words.id_rank(first[0]) > 0 and not any(map(str.isdigit, first[0]))
         header = named or not (recurs or any(map(values.is_number, first)))
     if header in (None, table.has_header):
         return table
@@ -88,9 +90,9 @@ def _numbers_columns(first: list[str], below: pa.Array) -> bool:
 def _id_column(table: Table, chunk: Chunk, known: pa.Array | None) -> int | None:
     """The column that best matches the `known` ids, or that looks most like ids."""
     best, best_score = None, 0.0
-    ranks = [names.id_rank(name) if table.has_header else 0 for name in table.names]
+    ranks = [name_words.id_rank(name) if table.has_header else 0 for name in table.names]
     for at, (name, rank) in enumerate(zip(table.names, ranks, strict=True)):
-        counter = table.has_header and names.is_row_number(name)
+        counter = table.has_header and name_words.is_row_number(name)
         if not rank and at >= (50 if known is not None else 2):
             continue
         ids = values.as_text(chunk.columns[at])
@@ -141,7 +143,7 @@ def _neo4j_columns(header: list[str], columns: list[pa.Array]) -> dict[str, pa.A
     """Columns under their plain names, with Neo4j's arrays and labels as lists."""
     kept = []
     for name, column in zip(header, columns, strict=True):
-        typed = names.NEO4J.fullmatch(name)
+        typed = name_words.NEO4J.fullmatch(name)
         kind = typed["type"].lower() if typed else ""
         if kind == "label" or (typed and typed["array"]) or name == "_labels":
             column = values.to_lists(column, ";" if typed else ":")
@@ -173,7 +175,7 @@ def read_nodes(table: Table, options: ReadOptions, info: ReadInfo, known: pa.Arr
         at = names.position(options.id_column, table.names, "--id-column", table.where)
     else:
         at = _id_column(table, chunk, known)
-        if at and not names.id_rank(table.names[at]):
+        if at and not name_words.id_rank(table.names[at]):
             info.note(
                 f"The ids of {table.title} were taken from column {quote(table.names[at])}. "
                 "Name another with --id-column.",

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from pyagc.io.graph import Parsed, ReadInfo
+from pyagc.features.values import as_text, is_number
+from pyagc.graph import ReadInfo
 from pyagc.io.ids import (
     SPACE,
     IdIndex,
@@ -21,14 +22,14 @@ from pyagc.io.ids import (
     shown,
     without_space,
 )
-from pyagc.io.limits import quote
 from pyagc.io.options import ReadOptions
+from pyagc.io.parsed import Parsed
 from pyagc.io.tables import names
 from pyagc.io.tables.edges import EdgeColumns
 from pyagc.io.tables.nodes import Nodes, match_rows, open_nodes, read_nodes, stack
 from pyagc.io.tables.sources import open_table
 from pyagc.io.tables.table import Table
-from pyagc.io.values import as_text, is_number
+from pyagc.utils.errors import quote
 
 Source: TypeAlias = Path | pd.DataFrame | Table
 Edges: TypeAlias = tuple[np.ndarray, np.ndarray, np.ndarray | None]

@@ -7,11 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from pyagc.features import name_words
+from pyagc.graph import ReadInfo
 from pyagc.io import text
-from pyagc.io.graph import Parsed, ReadInfo
 from pyagc.io.ids import as_integers
 from pyagc.io.options import ReadOptions
-from pyagc.io.tables import names, shapes
+from pyagc.io.parsed import Parsed
+from pyagc.io.tables import shapes
 from pyagc.io.tables.delimited import TextTable
 from pyagc.io.tables.folder import LABEL_WORDS, pair_files, pair_sheets
 from pyagc.io.tables.nodes import join_nodes, open_nodes, read_nodes
@@ -119,7 +121,7 @@ def read_tables(
     parsed = opened if isinstance(opened, Parsed) else read_edges(opened)
     table, files = parsed.table, parsed.info.files
     paired = nodes is None and len(files) == 2 and table is not None and table.shape[1] == 1
-    if paired and table is not None and set(names.words(files[1].name)) & LABEL_WORDS:
+    if paired and table is not None and set(name_words.words(files[1].name)) & LABEL_WORDS:
         parsed.info.note(f"{files[1].name} was taken to hold labels, which are only scored.")
         parsed.label_name, parsed.labels = table.columns[0], table.iloc[:, 0].to_numpy(object)
         parsed.table = None

@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pyagc.io import values
-from pyagc.io.graph import ReadInfo
-from pyagc.io.ids import as_integers, find
-from pyagc.io.limits import quote
+from pyagc.features import name_words, values
+from pyagc.features.values import find
+from pyagc.graph import ReadInfo
+from pyagc.io.ids import as_integers
 from pyagc.io.options import ReadOptions
 from pyagc.io.tables import names
 from pyagc.io.tables.delimited import TextTable, rows_to_chunk
@@ -17,6 +17,7 @@ from pyagc.io.tables.dialect import first_rows
 from pyagc.io.tables.edges import count_row_numbers
 from pyagc.io.tables.header import trimmed, usual
 from pyagc.io.tables.table import Chunk, Table
+from pyagc.utils.errors import quote
 
 _APOC = ("_id", "_start", "_end")
 
@@ -65,7 +66,7 @@ def _shape_by_values(table: Table) -> tuple[str, bool]:
         return "edges" if narrow or (
             overlap and len(first.unique()) > 20 and not unique
         ) else "nodes", narrow
-    own, other = (names.id_rank(name) for name in header[at : at + 2])
+    own, other = (name_words.id_rank(name) for name in header[at : at + 2])
     links = overlap and (as_integers(second) is None or other > 0)
     if names.endpoints(header) or (links and not (unique and own == 3 and len(header) > 3)):
         return "edges", True

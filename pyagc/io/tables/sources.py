@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyagc.features.values import as_arrow, cell_text
 from pyagc.io import limits, text
 from pyagc.io.limits import file_error
 from pyagc.io.options import ReadOptions
@@ -17,7 +18,6 @@ from pyagc.io.tables import names
 from pyagc.io.tables.delimited import TextTable, rows_to_chunk
 from pyagc.io.tables.header import Row, column_names, find_start, trimmed
 from pyagc.io.tables.table import Chunk, Table
-from pyagc.io.values import as_arrow, cell_text
 from pyagc.utils.errors import InputError, require
 
 _MAX_SHEET_ROWS = 2**20

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from pyagc.features.values import as_arrow, as_series
 from pyagc.io.limits import file_error
-from pyagc.io.values import as_arrow, as_series
 from pyagc.utils.errors import InputError
 
 

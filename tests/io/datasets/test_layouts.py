@@ -11,8 +11,9 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 
-from pyagc.io import Adjacency, limits
-from pyagc.io.datasets import arrays, read_layout, read_named, write_planted
+from pyagc.graph import Adjacency
+from pyagc.io import limits
+from pyagc.io.datasets import npz_archive, read_layout, read_named, write_planted
 from pyagc.utils.errors import InputError
 from tests.io.datasets import layouts as make
 from tests.io.datasets.layouts import EDGES, PAIRS, SPLITS, N, X, Y
@@ -47,7 +48,7 @@ def dense(matrix):
 
 @pytest.mark.parametrize("layout", WRITERS)
 def test_every_layout_gives_the_graph_and_leaves_its_folder_alone(tmp_path, monkeypatch, layout):
-    monkeypatch.setattr(arrays, "CHUNK", 4)
+    monkeypatch.setattr(npz_archive, "CHUNK", 4)
     monkeypatch.setattr(sys, "stdin", None)
     WRITERS[layout](tmp_path)
     before = make.snapshot(tmp_path)

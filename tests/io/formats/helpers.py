@@ -7,7 +7,8 @@ import numpy as np
 import scipy.io
 import scipy.sparse as sp
 
-from pyagc.io import Adjacency, ReadOptions, formats
+from pyagc.graph import Adjacency
+from pyagc.io import ReadOptions, formats
 
 
 def read(path, nodes=None, label=None, **options):

@@ -12,8 +12,9 @@ import pytest
 import scipy.sparse as sp
 
 from pyagc.io import ReadOptions, load_graph
-from pyagc.io.datasets import arrays, write_planted
-from pyagc.io.store import conversion, convert, is_store, open_store, spilled, spool
+from pyagc.io import convert as conversion
+from pyagc.io.datasets import npz_archive, write_planted
+from pyagc.io.store import convert, is_store, open_store, spilled, spool
 from pyagc.io.tables import pair
 from pyagc.utils.errors import InputError
 from tests.io.datasets import layouts as make
@@ -26,7 +27,7 @@ def small_pieces(monkeypatch):
     monkeypatch.setattr(spool, "CHUNK", 64)
     monkeypatch.setattr(spool, "BUCKET", 50)
     monkeypatch.setattr(spool, "_BIN_BITS", 4)
-    monkeypatch.setattr(arrays, "CHUNK", 8)
+    monkeypatch.setattr(npz_archive, "CHUNK", 8)
     monkeypatch.setattr(pair, "_BATCH_ROWS", 10)
 
 
@@ -144,7 +145,7 @@ def test_a_store_is_mapped_and_converts_again(tmp_path, store):
 
 
 def test_memory_does_not_grow_with_the_edges(tmp_path, monkeypatch):
-    for module, name in (spool, "CHUNK"), (spool, "BUCKET"), (arrays, "CHUNK"):
+    for module, name in (spool, "CHUNK"), (spool, "BUCKET"), (npz_archive, "CHUNK"):
         monkeypatch.setattr(module, name, 2**15)
     monkeypatch.setattr(zipfile.ZipExtFile, "MAX_SEEK_READ", 2**18)
     n_edges = 10**6

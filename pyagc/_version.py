@@ -1,0 +1,3 @@
+"""The release, which every layer may write into what it stores."""
+
+__version__ = "0.1.0"

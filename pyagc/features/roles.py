@@ -1,0 +1,132 @@
+"""Tell what each column of a node table is."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pyagc.features import name_words, values
+from pyagc.features.dates import to_dates
+from pyagc.utils.arrays import sample_rows
+
+SAMPLE_ROWS = 20_000
+_MOSTLY = 0.9
+_VECTOR = r"^\[[-+\d\se,]*\.[-+\d\se,.]*\]$"
+_VECTORS = "dropped", "lists of numbers; pass them with --features"
+_CODE_WORDS = {
+    "code", "zip", "zipcode", "postcode", "type", "category", "class", "group", "region", "dept",
+    "department", "segment", "cluster", "community", "team",
+}  # fmt: skip
+_CONTACT_WORDS = {"phone", "mobile", "fax", "ssn", "isbn", "number", "no", "nr"}
+_NAME_WORDS = {"name", "label", "email", "url", "uri", "address"}
+
+
+def _mostly(valid: np.ndarray) -> bool:
+    return valid.mean() >= _MOSTLY or (len(valid) > 4 and (~valid).sum() == 1)
+
+
+def _either_numbers(text: pa.Array) -> np.ndarray:
+    numbers = values.to_numbers(text)
+    if np.isnan(numbers).any():
+        numbers = np.where(np.isnan(numbers), values.to_numbers(text, ","), numbers)
+    return numbers
+
+
+def tag_separator(text: pa.Array) -> str | None:
+    """The separator by which cells split into short pieces that recur."""
+    bracketed = values.flags(pc.match_substring_regex(text, r"^\[.*\]$|^\{[^:]*\}$")).mean() > 0.9
+    closed = values.entities_closed(text)
+    for separator in (";", "|", ","):
+        if bracketed and separator != ",":
+            continue
+        if bracketed or values.flags(pc.match_substring(closed, separator)).mean() >= 0.1:
+            tags = pc.list_flatten(values.to_lists(text.unique(), separator))
+            spaces = pc.mean(pc.count_substring(tags, " ")).as_py() or 0
+            if bracketed or (spaces < 1.5 and len(tags.unique()) <= 0.8 * len(tags)):
+                return separator
+    return None
+
+
+def _number_role(name: str, numbers: np.ndarray, padded: bool) -> tuple[str, str]:
+    numbers = numbers[np.isfinite(numbers)]
+    distinct, words = np.unique(numbers), set(name_words.words(name))
+    if len(distinct) == 2 and distinct[0] == 0 and distinct[1] == 1:
+        return "boolean", "only 0 and 1"
+    if len(numbers) and (distinct % 1 == 0).all():
+        unique = len(distinct) > _MOSTLY * len(numbers)
+        is_id = name_words.id_rank(name) >= 2 and (name.lower() == "index" or "index" not in words)
+        if unique and (is_id or padded or (words & _CONTACT_WORDS and distinct[0] > 999)):
+            return "identifier", "a different code in almost every row"
+        if unique and (
+            name_words.is_row_number(name) or (len(numbers) > 20 and numbers[0] in (0, 1))
+        ):
+            steps = np.diff(numbers)
+            if name_words.is_row_number(name) or (steps == 1).all():
+                return "identifier", "it numbers the rows"
+        last = name_words.words(name)[-1:]
+        if not unique and (is_id or padded or set(last) & _CODE_WORDS):
+            return "category", f"{len(distinct):,} codes"
+    return "number", "numbers"
+
+
+def _text_role(name: str, text: pa.Array) -> tuple[str, str]:
+    n_distinct = len(text.unique())
+    unique = n_distinct > _MOSTLY * len(text)
+    words = set(name_words.words(name))
+    if n_distinct > (0.6 if len(text) > 50 else _MOSTLY) * len(text) and (
+        words & _NAME_WORDS or name_words.id_rank(name)
+    ):
+        return "identifier", "a different name in most rows"
+    if values.flags(pc.match_substring_regex(text, _VECTOR)).mean() > _MOSTLY:
+        return _VECTORS
+    if tag_separator(text):
+        return "tags", "lists of short values"
+    pieces = pc.list_flatten(pc.utf8_split_whitespace(text))
+    unspaced = pc.mean(pc.count_substring_regex(text[:200], r"\p{Han}")).as_py()
+    length = len(pieces) / len(text) + unspaced / 2
+    recurring = len(pieces.unique()) < 0.5 * n_distinct
+    if length >= 4 or (length >= 1.5 and n_distinct > 20 and (recurring or length >= 2.5)):
+        return "text", f"about {length:.0f} words a cell"
+    if unique:
+        return "identifier", "a different value in almost every row"
+    if length >= 1.5 and n_distinct > max(20, len(text) / 3):
+        return "text", f"about {length:.0f} words a cell"
+    return "category", "values that repeat"
+
+
+def guess_role(name: str, column: pa.Array) -> tuple[str, str]:
+    """The role of a column and the reason for it."""
+    kind = column.type
+    if values.is_list(column):
+        items = pc.list_flatten(column)
+        if pa.types.is_floating(items.type):
+            return _VECTORS
+        return "tags", "lists"
+    if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
+        return "date", "dates"
+    if pa.types.is_boolean(kind):
+        return "boolean", "true or false"
+    if pa.types.is_duration(kind):
+        return "number", "durations, in seconds"
+    cells = column.drop_null()
+    numbers = values.plain_numbers(cells)
+    if numbers is None:
+        cells = values.present(column).drop_null()
+    cells = cells.take(sample_rows(len(cells), SAMPLE_ROWS))
+    if not len(cells):
+        return "empty", "no values"
+    if numbers is None:
+        if np.isfinite(values.to_booleans(cells)).all():
+            return "boolean", "true or false"
+        numbers = _either_numbers(cells)
+    dated = {"date", "day", "dob", "birthday"} & set(name_words.words(name))
+    if _mostly(~np.isnan(numbers)) or values.is_numeric(column):
+        if dated and not np.isnat(to_dates(cells[:200])).any():
+            return "date", "dates"
+        padded = not values.is_numeric(cells) and (
+            pc.any(pc.match_substring_regex(cells.unique(), r"^0\d\d+$")).as_py()
+        )
+        return _number_role(name, numbers, bool(padded))
+    some = cells.take(sample_rows(len(cells), 200))
+    if _mostly(~np.isnat(to_dates(some, True)) | ~np.isnat(to_dates(some, False))):
+        return "date", "dates"
+    return _text_role(name, cells)

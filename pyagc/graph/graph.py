@@ -1,0 +1,79 @@
+"""A graph as the library takes it."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+
+import numpy as np
+import scipy.sparse as sp
+
+from pyagc.graph.csr import Adjacency
+from pyagc.graph.read_info import Column, ReadInfo
+from pyagc.utils.state import State
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Matrix: TypeAlias = np.ndarray | sp.csr_array
+
+
+class Transformer(Protocol):
+    """What made a graph's features from its table, as far as the graph needs to know it."""
+
+    columns: list[Column]
+    neighbors: int | None
+
+    def state(self) -> State:
+        """All that was learnt, as JSON values and arrays."""
+
+
+@dataclass(eq=False)
+class Graph:
+    """A graph that is ready to cluster. Its arrays may be read-only memory maps.
+
+    Attributes:
+        adjacency: The merged edges.
+        features: Finite float32 ``[n, f]``, dense or CSR, or None.
+        ids: The user's id of each node, or None if nodes are only numbered from 0.
+        labels: int64 ``[n]``, -1 where unlabelled. For scoring only.
+        label_names: The user's name of each class.
+        splits: Node positions under ``train``, ``valid`` and ``test``.
+        table: The columns behind `features`, typed and in the user's units, without the label.
+        matrix: The ready-made features behind `features`; the same object if there is no table.
+        matrix_names: A name for each column of `matrix`.
+        transformer: What made `features` from `table` and `matrix`, if there is a table.
+            Its output is balanced between columns already, and must not be weighted again.
+        raw_table: Every column but the label as it was read, for another transformer to read.
+    """
+
+    adjacency: Adjacency
+    features: Matrix | None = None
+    ids: np.ndarray | None = None
+    labels: np.ndarray | None = None
+    label_names: list[Any] | None = None
+    splits: dict[str, np.ndarray] = field(default_factory=dict)
+    table: "pd.DataFrame | None" = None
+    matrix: Matrix | None = None
+    matrix_names: list[str] | None = None
+    transformer: Transformer | None = None
+    info: ReadInfo = field(default_factory=ReadInfo)
+    raw_table: "pd.DataFrame | None" = None
+
+    @property
+    def n_nodes(self) -> int:
+        """The number of nodes."""
+        return self.adjacency.n_nodes
+
+    @property
+    def n_edges(self) -> int:
+        """The number of undirected edges."""
+        return self.adjacency.n_edges
+
+    @property
+    def n_features(self) -> int:
+        """The width of `features`, or 0."""
+        return 0 if self.features is None else self.features.shape[1]
+
+    @property
+    def weighted(self) -> bool:
+        """Whether edges carry weights."""
+        return self.adjacency.weights is not None

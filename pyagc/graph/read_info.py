@@ -1,0 +1,63 @@
+"""What a graph remembers of how it was read."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pyagc.utils.errors import warn
+
+KINDS = ("number", "boolean", "category", "date", "tags", "text")
+
+
+@dataclass(frozen=True)
+class Column:
+    """How one column of a node table was read.
+
+    Attributes:
+        name: The user's name for it.
+        role: One of ``number``, ``boolean``, ``category``, ``date``, ``tags`` and ``text`` if it
+            gives features; else ``id``, ``label``, ``identifier``, ``constant``, ``empty`` or
+            ``dropped``.
+        reason: Why, in a few words.
+        reading: What it takes to read it again: its decimal mark, day order or tag separator.
+    """
+
+    name: str
+    role: str
+    reason: str = ""
+    reading: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def used(self) -> bool:
+        """Whether the column gives features."""
+        return self.role in KINDS
+
+
+@dataclass
+class ReadInfo:
+    """What was read, for ``inspect`` and the report.
+
+    Attributes:
+        format: The format's name.
+        files: Every file that was read.
+        notes: Sentences on what was guessed, merged or dropped.
+        counts: The same in numbers, such as ``self_loops``.
+        columns: Every column of the node table, used or not.
+    """
+
+    format: str = "memory"
+    files: list[Path] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    counts: dict[str, int] = field(default_factory=dict)
+    columns: list[Column] = field(default_factory=list)
+
+    def note(self, sentence: str, warning: bool = False) -> None:
+        """Record a sentence once, and issue it as a warning too if it may be a mistake."""
+        if sentence not in self.notes:
+            self.notes.append(sentence)
+            if warning:
+                warn(sentence)
+
+    def copy(self) -> "ReadInfo":
+        """A copy that can be added to."""
+        return ReadInfo(self.format, [*self.files], [*self.notes], {**self.counts}, [*self.columns])

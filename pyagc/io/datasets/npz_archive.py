@@ -1,0 +1,97 @@
+"""NumPy archives, read in pieces, without pickle and without trusting declared sizes."""
+
+import math
+import zipfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import IO, Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.lib import format as npy
+
+from pyagc.io.datasets.verification import check_fits, reading
+from pyagc.io.limits import check_expansion
+from pyagc.utils.errors import InputError
+
+Allocate: TypeAlias = Callable[[tuple[int, ...], Any], np.ndarray]
+
+CHUNK = 2**20
+
+
+class Header(NamedTuple):
+    """What a ``.npy`` file declares."""
+
+    shape: tuple[int, ...]
+    fortran: bool
+    dtype: np.dtype
+
+
+def in_memory(what: str) -> Allocate:
+    """``np.empty``, but with an error that names `what` where it cannot fit."""
+
+    def allocate(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
+        check_fits(math.prod(shape) * np.dtype(dtype).itemsize, what)
+        return np.empty(shape, dtype)
+
+    return allocate
+
+
+def _header(file: IO[bytes]) -> Header:
+    old = npy.read_magic(file) == (1, 0)
+    return Header(*(npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(file))
+
+
+class Npz(zipfile.ZipFile):
+    """An ``.npz`` file. Only the arrays that are asked for are read."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with reading(path):
+            super().__init__(path)
+
+    def __contains__(self, name: str) -> bool:
+        return f"{name}.npy" in self.namelist()
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        return self.array(name)
+
+    def header(self, name: str) -> Header:
+        """What array `name` declares, once the archive is known to hold that much."""
+        with reading(self.path):
+            if name not in self:
+                raise KeyError(name)
+            member = self.getinfo(f"{name}.npy")
+            with self.open(member) as file:
+                header = _header(file)
+                held = member.file_size - file.tell()
+            declared = math.prod(header.shape) * header.dtype.itemsize
+            if not header.dtype.hasobject and declared != held:
+                raise ValueError(f"{name} declares the shape {header.shape}, which it cannot hold")
+        check_expansion(self.path, held, self.path.stat().st_size)
+        return header
+
+    def values(self, name: str, start: int = 0, count: int | None = None) -> Iterator[np.ndarray]:
+        """Flat pieces of array `name` in stored order: `count` values from position `start`."""
+        shape, _, dtype = self.header(name)
+        if dtype.hasobject:
+            raise InputError(
+                f"{name} in {self.path} is a pickled object, and pickles can run code. "
+                "Save it again as a plain array of numbers or text."
+            )
+        count = math.prod(shape) - start if count is None else count
+        with reading(self.path), self.open(f"{name}.npy") as file:
+            _header(file)
+            file.seek(start * dtype.itemsize, 1)
+            for done in range(0, count, CHUNK):
+                size = min(CHUNK, count - done)
+                yield np.frombuffer(file.read(size * dtype.itemsize), dtype, size)
+
+    def array(self, name: str, dtype: Any = None, allocate: Allocate | None = None) -> np.ndarray:
+        """Array `name` in C order, converted piece by piece into what `allocate` gives."""
+        shape, fortran, stored = self.header(name)
+        allocate = allocate or in_memory(f"{name} in {self.path}")
+        out = allocate(shape, dtype or stored.newbyteorder("="))
+        flat = out.T.flat if fortran else out.reshape(-1)
+        for number, piece in enumerate(self.values(name)):
+            flat[number * CHUNK : number * CHUNK + len(piece)] = piece
+        return out

@@ -1,0 +1,92 @@
+"""A graph with its columns as GraphML or GEXF."""
+
+from typing import BinaryIO
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pyagc.graph import Adjacency
+from pyagc.io.export.cells import (
+    XML_TYPES,
+    chunks,
+    column_text,
+    edge_chunks,
+    join,
+    write_lines,
+)
+
+_XML_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
+# XML cannot hold most control characters, even escaped, so they become their Unicode pictures.
+XML_ESCAPES = (
+    {code: chr(0x2400 + code) for code in range(32)}
+    | {ord(char): f"&#{ord(char)};" for char in "\t\n\r"}
+    | {0xFFFE: "\ufffd", 0xFFFF: "\ufffd"}
+    | {ord("&"): "&amp;", ord("<"): "&lt;", ord(">"): "&gt;", ord('"'): "&quot;"}
+)
+
+
+def _xml_values(columns: dict[str, pd.Series], rows: slice, start: str, end: str) -> list[pa.Array]:
+    """An element for each value that is present; `start` is formatted with the column's number."""
+    return [
+        join(start.format(number), column_text(column.iloc[rows], XML_ESCAPES), end)
+        for number, column in enumerate(columns.values())
+    ]
+
+
+def _xml_declarations(columns: dict[str, pd.Series], template: str) -> str:
+    return "".join(
+        template.format(number, name.translate(XML_ESCAPES), XML_TYPES.get(kind, "string"))
+        for number, (name, column) in enumerate(columns.items())
+        for kind in [column.dtype.kind]
+    )
+
+
+def write_graphml(
+    file: BinaryIO, ids: pa.Array, columns: dict[str, pd.Series], adjacency: Adjacency
+) -> None:
+    """Write the nodes, whose `ids` are escaped already, and the edges as GraphML."""
+    keys = _xml_declarations(columns, '<key id="d{}" for="node" attr.name="{}" attr.type="{}"/>\n')
+    if adjacency.weights is not None:
+        keys += '<key id="weight" for="edge" attr.name="weight" attr.type="double"/>\n'
+    file.write(
+        f'{_XML_DECLARATION}<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
+        f'{keys}<graph edgedefault="undirected">\n'.encode()
+    )
+    for rows in chunks(len(ids)):
+        values = _xml_values(columns, rows, '<data key="d{}">', "</data>")
+        write_lines(file, '<node id="', ids[rows], '">', *values, "</node>\n")
+    for source, target, weights in edge_chunks(adjacency):
+        data = () if weights is None else ('<data key="weight">', column_text(weights), "</data>")
+        ends = ('source="', ids.take(source), '" target="', ids.take(target))
+        write_lines(file, "<edge ", *ends, '">', *data, "</edge>\n")
+    file.write(b"</graph>\n</graphml>\n")
+
+
+def write_gexf(
+    file: BinaryIO, ids: pa.Array, columns: dict[str, pd.Series], adjacency: Adjacency
+) -> None:
+    """Write the nodes, whose `ids` are escaped already, and the edges as GEXF 1.2."""
+    shown = next((name for name in columns if name.lower() == "label"), None)
+    labels = ids if shown is None else pc.coalesce(column_text(columns[shown], XML_ESCAPES), ids)
+    columns = {name: column for name, column in columns.items() if name != shown}
+    keys = _xml_declarations(columns, '<attribute id="{}" title="{}" type="{}"/>\n')
+    file.write(
+        f'{_XML_DECLARATION}<gexf xmlns="http://www.gexf.net/1.2draft" version="1.2">\n'
+        '<graph defaultedgetype="undirected" mode="static">\n'
+        f'<attributes class="node" mode="static">\n{keys}</attributes>\n<nodes>\n'.encode()
+    )
+    for rows in chunks(len(ids)):
+        values = _xml_values(columns, rows, '<attvalue for="{}" value="', '"/>')
+        names = ('id="', ids[rows], '" label="', labels[rows])
+        write_lines(file, "<node ", *names, '"><attvalues>', *values, "</attvalues></node>\n")
+    file.write(b"</nodes>\n<edges>\n")
+    written = 0
+    for source, target, weights in edge_chunks(adjacency):
+        weight = () if weights is None else ('" weight="', column_text(weights))
+        ends = ('" source="', ids.take(source), '" target="', ids.take(target))
+        numbers = column_text(np.arange(written, written + len(source)))
+        write_lines(file, '<edge id="', numbers, *ends, *weight, '"/>\n')
+        written += len(source)
+    file.write(b"</edges>\n</graph>\n</gexf>\n")

@@ -1,0 +1,249 @@
+"""Edges as the formats store them: rows of numbers, pairs of ids, or a matrix."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+from pyagc.features.values import as_text
+from pyagc.graph import Matrix
+from pyagc.io.formats.request import Request
+from pyagc.io.ids import examples
+from pyagc.io.parsed import Parsed
+from pyagc.utils.errors import quote
+
+_BATCH = 2**16
+_ROW = [("source", np.int64), ("target", np.int64), ("weight", np.float64), ("given", bool)]
+_WORD = re.compile(r"(?i)(?!nan|inf)[^-+.,0-9]")
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+
+
+class Rows(NamedTuple):
+    """Edges between numbered nodes, with the line of each and whether it gives a weight."""
+
+    source: np.ndarray
+    target: np.ndarray
+    weights: np.ndarray
+    lines: np.ndarray
+    given: np.ndarray
+
+    @classmethod
+    def join(cls, parts: Iterable["Rows"]) -> "Rows":
+        """All of `parts` in one."""
+        none = [np.empty(0, kind) for kind in (np.int64, np.int64, float, np.int64, bool)]
+        return cls(*map(np.concatenate, zip(none, *parts, strict=True)))
+
+
+def whole_number(request: Request, line: int, token: str, what: str) -> int:
+    """`token` as an integer that fits 64 bits."""
+    if not re.fullmatch(r"[-+]?[0-9]{1,19}", token) or abs(int(token)) >= 2**63:
+        problem = f"{what} should be a whole number, not {quote(token)}"
+        raise request.error(line, problem, "Correct it, or name the file's format with --format")
+    return int(token)
+
+
+def real_number(request: Request, line: int, token: str) -> float:
+    """`token` as a number, with a decimal point or comma."""
+    if request.options.decimal is None and _THOUSANDS.fullmatch(token):
+        problem = f"the comma in {quote(token)} may mark decimals or thousands"
+        raise request.error(line, problem, "Pass --decimal , or --decimal .")
+    try:
+        return float(token.replace(",", "" if request.options.decimal == "." else "."))
+    except ValueError:
+        raise request.error(line, f"{quote(token)} is not a number", "Correct it") from None
+
+
+def read_rows(
+    request: Request, lines: Iterable[tuple[int, str]], weighted: bool = True, words: bool = False
+) -> Rows:
+    """Read lines ``u v [weight] ...``. With `words`, a word may stand in the weight's place."""
+    weighted = weighted and not ignores_weights(request)
+    parts, remaining = [], iter(lines)
+    while batch := list(islice(remaining, _BATCH)):
+        numbers, texts = zip(*batch, strict=True)
+        width = 3 if weighted and any(len(text.split(None, 2)) > 2 for text in texts) else 2
+        try:
+            rows = np.loadtxt(texts, _ROW[:width], comments=None, usecols=range(width), ndmin=1)
+            given = np.full(len(rows), width == 3)
+        except (ValueError, OverflowError):
+            rows = np.array([_row(request, *line, weighted, words) for line in batch], _ROW)
+            given = rows["given"]
+        weights = rows["weight"] if width == 3 else np.full(len(rows), np.nan)
+        parts.append(Rows(rows["source"], rows["target"], weights, np.array(numbers), given))
+    return Rows.join(parts)
+
+
+def _row(
+    request: Request, line: int, text: str, weighted: bool, words: bool
+) -> tuple[int, int, float, bool]:
+    fields = text.split(None, 3)
+    if len(fields) < 2:
+        problem = f"an edge needs two nodes with space between them, but the line is {quote(text)}"
+        raise request.error(line, problem, "Complete the line, or check if the file is cut short")
+    source, target = (whole_number(request, line, token, "a node") for token in fields[:2])
+    given = weighted and len(fields) > 2 and not (words and _WORD.match(fields[2]))
+    return source, target, real_number(request, line, fields[2]) if given else np.nan, given
+
+
+def check_range(request: Request, rows: Rows, n_sources: int, n_targets: int) -> None:
+    """Refuse an edge to a node outside those declared, which count from 1."""
+    for ends, count in ((rows.source, n_sources), (rows.target, n_targets)):
+        if (outside := np.flatnonzero((ends < 1) | (ends > count))).size:
+            problem = f"it names node {ends[outside[0]]}, but the nodes run from 1 to {count}"
+            remedy = "Correct the line or the declared number of nodes"
+            raise request.error(int(rows.lines[outside[0]]), problem, remedy)
+
+
+def ignores_weights(request: Request) -> bool:
+    """Whether the user passed ``--weight-column none``."""
+    return str(request.options.weight_column or "").lower() == "none"
+
+
+def checked_weights(
+    request: Request, values: np.ndarray, name: str, lines: Sequence[int] | np.ndarray = ()
+) -> np.ndarray | None:
+    """`values` as weights, unless the user turned them off. Any bad one is an error."""
+    if ignores_weights(request):
+        return None
+    weights = np.asarray(values, np.float64)
+    bad = np.flatnonzero(~((weights >= 0) & (weights <= np.finfo(np.float32).max)))
+    if bad.size:
+        raise request.error(
+            int(lines[bad[0]]) if len(lines) else None,
+            f"{bad.size:,} of the {len(weights):,} weights in {quote(name)} are missing, negative "
+            f"or not finite numbers; the first is {weights[bad[0]]:g}, at edge {bad[0] + 1}",
+            "Correct them, or ignore the weights with --weight-column none",
+        )
+    return weights
+
+
+def locate(
+    request: Request, ids: Sequence[Any], source: Sequence[Any], target: Sequence[Any]
+) -> Parsed:
+    """The graph of edges between `ids`. Nodes found only in the edges follow those of `ids`."""
+    position = {node: index for index, node in enumerate(ids)}
+    ends = np.array(
+        [
+            position.setdefault(n, len(position))
+            for p in zip(source, target, strict=True)
+            for n in p
+        ],
+        np.int64,
+    )
+    everyone = np.fromiter(position, object, len(position))
+    if len(ids):
+        extra = everyone[len(ids) :]
+        if np.unique(ends[ends < len(ids)]).size < 0.2 * min(len(ids), len(extra)):
+            listed = _few(everyone[: len(ids)])
+            problem = f"the nodes ({listed}) and the edges ({_few(extra)}) share hardly any ids"
+            raise request.error(None, problem, "Check that they belong to one graph")
+        warn_of_unlisted(request, extra)
+    return Parsed(len(position), ends[0::2], ends[1::2], ids=everyone, info=request.info)
+
+
+def _few(ids: np.ndarray) -> str:
+    return examples(as_text([str(node) for node in ids[:4]]))
+
+
+def warn_of_unlisted(request: Request, ids: np.ndarray) -> None:
+    """Count the nodes that appear only in edges, if there are any."""
+    if len(ids):
+        request.info.counts["nodes_only_in_edges"] = len(ids)
+        request.info.note(
+            f"{len(ids):,} of the nodes in {request.path.name} appear only in edges "
+            f"({_few(ids)}) and are kept with missing attributes.",
+            warning=True,
+        )
+
+
+def check_unique(request: Request, ids: Sequence[Any], lines: Sequence[int] = ()) -> None:
+    """Refuse an id that is declared twice."""
+    repeats = np.flatnonzero(pd.Series(list(map(str, ids)), dtype=object).duplicated())
+    if repeats.size:
+        problem = f"the node id {quote(ids[repeats[0]])} is a duplicate ({repeats.size:,} in all)"
+        line = lines[repeats[0]] if len(lines) else None
+        raise request.error(line, problem, "Give each node its own id")
+
+
+def two_sided_ids(left: Iterable[Any], right: Iterable[Any]) -> np.ndarray:
+    """The ids of a bipartite graph, each marked with its side."""
+    return np.array([f"source:{n}" for n in left] + [f"target:{n}" for n in right], object)
+
+
+def numeric_matrix(request: Request, values: Any, name: str) -> Matrix:
+    """A two-dimensional array of real numbers, dense or CSR. Sparse ones are copied."""
+    matrix: Any = values if sp.issparse(values) else np.asarray(values)
+    if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
+        problem = f"{name} holds {matrix.dtype} values in the shape {matrix.shape}"
+        raise request.error(None, problem, "Pass a two-dimensional matrix of real numbers")
+    if not sp.issparse(matrix):
+        return matrix
+    matrix = matrix.copy()
+    try:
+        if hasattr(matrix, "indptr"):
+            matrix.check_format(full_check=True)
+            if (np.diff(matrix.indptr) < 0).any():
+                raise ValueError("its index pointer decreases")
+        return sp.csr_array(matrix)
+    except ValueError as error:
+        problem = f"the sparse matrix {name} is damaged ({error})"
+        raise request.error(None, problem, "Build it again") from error
+
+
+def matrix_graph(request: Request, values: Any, name: str, first_id: int = 0) -> Parsed:
+    """The graph of an adjacency matrix, which is unweighted if it holds only 0 and 1."""
+    matrix: Any = numeric_matrix(request, values, name)
+    n_rows, n_columns = matrix.shape
+    if n_rows != n_columns and not request.options.bipartite:
+        raise request.error(
+            None,
+            f"{name} is {n_rows:,} × {n_columns:,}, but an adjacency matrix is square",
+            "Pass --bipartite if rows and columns are two kinds of node, "
+            "or a DataFrame if it lists edges or features",
+        )
+    source, target = matrix.nonzero()
+    entries = matrix.data[matrix.data != 0] if sp.issparse(matrix) else matrix[source, target]
+    weights = None if (entries == 1).all() else checked_weights(request, entries, name)
+    return numbered_graph(request, source, target, weights, matrix.shape, first_id)
+
+
+def numbered_graph(
+    request: Request,
+    source: np.ndarray,
+    target: np.ndarray,
+    weights: np.ndarray | None,
+    shape: tuple[int, ...],
+    first_id: int,
+) -> Parsed:
+    """The graph of a matrix's entries, given by position. A rectangular one is bipartite."""
+    n_rows, n_columns = shape
+    if n_rows == n_columns and not request.options.bipartite:
+        ids = np.arange(first_id, first_id + n_rows) if first_id else None
+        return Parsed(n_rows, source, target, weights, ids, info=request.info)
+    request.info.note(f"The {n_rows:,} rows and {n_columns:,} columns are two kinds of node.")
+    ids = two_sided_ids(*(range(first_id, first_id + count) for count in shape))
+    return Parsed(len(ids), source, target + np.int64(n_rows), weights, ids, info=request.info)
+
+
+def class_labels(request: Request, values: Any, name: str, n_nodes: int) -> np.ndarray | None:
+    """A class per node from a vector or a one-hot matrix; None, with a note, if it is neither."""
+    shape = values.shape
+    if shape in ((n_nodes,), (n_nodes, 1), (1, n_nodes)):
+        labels = (values.toarray() if sp.issparse(values) else np.array(values)).ravel()
+        if labels.dtype.kind != "f":
+            return labels
+        known = np.isfinite(labels)
+        if (labels[known] % 1 == 0).all() and (np.abs(labels[known]) < 2.0**53).all():
+            return np.where(known, labels, -1).astype(np.int64)
+    elif len(shape) == 2 and shape[0] == n_nodes and values.dtype.kind in "biuf":
+        nodes, classes = (values > 0).nonzero()
+        if len(np.unique(nodes)) == len(nodes):
+            labels = np.full(n_nodes, -1)
+            labels[nodes] = classes
+            return labels
+    request.info.note(f"{quote(name)} does not give one class per node and was left out.")
+    return None

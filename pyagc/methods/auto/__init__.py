@@ -1,0 +1,3 @@
+"""The default recipe."""
+
+__all__: list[str] = []

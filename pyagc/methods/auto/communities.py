@@ -1,0 +1,225 @@
+"""Leiden communities at several resolutions, and the two views of a node that they give."""
+
+import hashlib
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import cycle, islice
+from typing import ClassVar, Self
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+import torch
+
+from pyagc.features.compressor import Compressor
+from pyagc.graph import Adjacency, Graph
+from pyagc.methods.auto.evidence import modularity
+from pyagc.methods.auto.smoothed_view import smooth, stepper
+from pyagc.metrics import partition_scores
+from pyagc.ops.propagation import degrees, edge_blocks
+from pyagc.ops.row_math import group_means, map_rows
+from pyagc.partition.kmeans.restarts import nearest_two
+from pyagc.partition.leiden import leiden
+from pyagc.utils.arrays import unit_rows
+from pyagc.utils.distributed import my_share, sum_over_ranks
+from pyagc.utils.errors import InputError, warn
+from pyagc.utils.memory import allocate
+from pyagc.utils.runtime import Runtime
+from pyagc.utils.state import State
+
+_WIDTH, _HOPS = 64, 6
+_RESOLUTIONS = (1.0, 4.0, 0.5, 2.0, 0.25, 8.0)
+_RUNS = {"fast": 3, "default": 6, "best": 18}
+
+
+@dataclass
+class Search:
+    """Leiden runs at several resolutions, of which the first is 1."""
+
+    resolutions: list[float]
+    thorough: bool
+    seed: int
+
+    MOST_THREADS: ClassVar[int] = 6  # Each run holds coarser copies of the graph.
+
+    @classmethod
+    def within(cls, adjacency: Adjacency, runtime: Runtime) -> Self:
+        """As many runs as the effort allows. A large graph gets a third, without refinement."""
+        large = adjacency.n_edges > 3_000_000
+        runs = max(_RUNS[runtime.effort] // (3 if large else 1), 2)
+        return cls(list(islice(cycle(_RESOLUTIONS), runs)), not large, runtime.seed)
+
+    def __call__(self, adjacency: Adjacency, memory_limit: int | None) -> np.ndarray:
+        """A row of labels per resolution. The runs are spread over ranks and threads."""
+        edges = adjacency.indptr, adjacency.indices, adjacency.weights
+        out = np.zeros((len(self.resolutions), adjacency.n_nodes), adjacency.indices.dtype)
+        seeds = np.random.SeedSequence(self.seed).generate_state(len(out))
+
+        def run(number: int) -> None:
+            resolution, seed = self.resolutions[number], seeds[number]
+            iterations = 2 if self.thorough else 1
+            out[number] = leiden(*edges, resolution, seed, iterations, memory_limit, self.thorough)
+
+        with ThreadPoolExecutor(min(torch.get_num_threads(), self.MOST_THREADS)) as pool:
+            list(pool.map(run, my_share(len(out))))
+        return sum_over_ranks(torch.from_numpy(out)).numpy()
+
+
+def own_share(adjacency: Adjacency, labels: np.ndarray) -> np.ndarray:
+    """The share of each node's edge weight that stays in its community; 0 for a lone node."""
+    indptr, weights = adjacency.indptr, adjacency.weights
+    inside = np.zeros(len(labels))
+    for rows in edge_blocks(indptr):
+        edges, size = slice(indptr[rows.start], indptr[rows.stop]), rows.stop - rows.start
+        owner = np.repeat(np.arange(size), np.diff(indptr[rows.start : rows.stop + 1]))
+        same = labels[rows][owner] == labels[adjacency.indices[edges]]
+        inside[rows] = np.bincount(owner, same if weights is None else same * weights[edges], size)
+    return (inside / degrees(indptr, weights).clip(min=1e-300)).astype(np.float32)
+
+
+def pooled_view(
+    adjacency: Adjacency, communities: np.ndarray, z: np.ndarray, memory_limit: int | None
+) -> np.ndarray:
+    """For each node, the direction of the mean of `z` over its communities, softened at borders."""
+    means = [group_means(z, labels, int(labels.max()) + 1) for labels in communities]
+
+    def pooled(rows: slice) -> np.ndarray:
+        return unit_rows(
+            np.sum([m[labels[rows]] for m, labels in zip(means, communities, strict=True)], 0)
+        )
+
+    view = map_rows(pooled, allocate(z.shape, np.float16, memory_limit))
+    step = stepper(adjacency, "sym", memory_limit)
+    return step(step(view), view)
+
+
+@dataclass
+class Memberships:
+    """A view from the edges alone: which communities a node and its surroundings belong to.
+
+    Communities have no meaning outside their graph, so this keeps what can carry them to another:
+    the nodes' ids, and the mean features of each community.
+
+    Attributes:
+        communities: The training graph's labels, a row per resolution.
+        compressor: Turns memberships into a few columns.
+        digest: Tells the training graph's edges from any others.
+        modularity: That of the first row of `communities`.
+        ids: A hash of each node's id, if the graph had ids.
+        profiles: The mean features of all communities, row after row, if it had features.
+    """
+
+    communities: np.ndarray
+    compressor: Compressor
+    digest: str
+    modularity: float
+    ids: np.ndarray | None
+    profiles: np.ndarray | None
+
+    @classmethod
+    def fit(cls, graph: Graph, communities: np.ndarray, x: np.ndarray | None, seed: int) -> Self:
+        """Remember the `communities` of `graph`, whose compressed features are `x`."""
+        compressor = Compressor(_WIDTH, False, seed).fit(_one_hot(communities, communities))
+        profiles = None if x is None else np.concatenate([_profiles(x, row) for row in communities])
+        score = modularity(graph.adjacency, communities[0])
+        return cls(communities, compressor, _digest(graph), score, _hashed_ids(graph), profiles)
+
+    def view(self, adjacency: Adjacency, communities: np.ndarray, limit: int | None) -> np.ndarray:
+        """The smoothed memberships of nodes whose labels are those of the training graph, or -1."""
+        codes = self.compressor.transform(
+            _one_hot(communities, self.communities), limit, np.float16
+        )
+        codes[(communities[0] < 0) | (np.diff(adjacency.indptr) == 0)] = 0
+        return smooth(adjacency, codes, [_HOPS], limit)[0]
+
+    def carry(
+        self, graph: Graph, x: np.ndarray | None, search: Search, limit: int | None
+    ) -> np.ndarray:
+        """The trained communities of the nodes of `graph`, or -1 for nodes that are new."""
+        # Ids come first: a symmetric graph has the same edges in more than one order of its nodes.
+        if (by_ids := self._by_ids(graph)) is not None:
+            return by_ids
+        if _digest(graph) == self.digest:
+            return self.communities
+        if x is None or self.profiles is None:
+            raise InputError(
+                "This model found its clusters in the edges alone, so it can only assign nodes "
+                "that are linked to the nodes it was fitted on, and it recognises none of those "
+                "here. Give both graphs the same node ids, or fit a model on this graph."
+            )
+        warn(
+            "This model's clusters rest on the edges of its training graph, whose node ids are not "
+            "recognised here. Communities were matched by their mean features, which is less sure."
+        )
+        trained = np.split(self.profiles, np.cumsum(self.communities.max(1) + 1)[:-1])
+        pairs = zip(search(graph.adjacency, limit), trained, strict=True)
+        return np.stack([nearest_two(_profiles(x, row), old)[0][row] for row, old in pairs])
+
+    def _by_ids(self, graph: Graph) -> np.ndarray | None:
+        """None if no id is known, or if equal ids evidently stand for other nodes."""
+        ids = _hashed_ids(graph)
+        if ids is None or self.ids is None:
+            return None
+        order = np.argsort(self.ids)
+        places = order[np.searchsorted(self.ids, ids, sorter=order).clip(max=len(order) - 1)]
+        known = self.ids[places] == ids
+        found = np.where(known, self.communities[:, places], -1)
+        return (
+            found
+            if known.any() and _still_hold(graph.adjacency, found[0], self.modularity)
+            else None
+        )
+
+    def state(self) -> State:
+        """What :meth:`from_state` needs."""
+        arrays = {"communities": self.communities, "ids": self.ids, "profiles": self.profiles}
+        state = State(
+            {"digest": self.digest, "modularity": self.modularity},
+            {name: array for name, array in arrays.items() if array is not None},
+        )
+        state.put("compressor", self.compressor.state())
+        return state
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        """The memberships that gave `state`."""
+        meta, arrays = state.meta, state.arrays
+        compressor = Compressor.from_state(state.part("compressor"))
+        carriers = arrays.get("ids"), arrays.get("profiles")
+        return cls(arrays["communities"], compressor, meta["digest"], meta["modularity"], *carriers)
+
+
+def _one_hot(communities: np.ndarray, trained: np.ndarray) -> sp.csr_array:
+    """A column for each community of each row of `trained`."""
+    starts = np.concatenate([[0], np.cumsum(trained.max(1) + 1)])
+    runs, n = communities.shape
+    columns = (communities.clip(min=0).T + starts[:-1]).ravel()
+    ones = np.ones(n * runs, np.float32)
+    return sp.csr_array((ones, columns, np.arange(n + 1) * runs), (n, starts[-1]))
+
+
+def _profiles(x: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    return group_means(x[:, :32], labels, int(labels.max()) + 1)
+
+
+def _still_hold(adjacency: Adjacency, labels: np.ndarray, trained: float) -> bool:
+    """Whether the edges among known nodes follow their old communities at all."""
+    scores = partition_scores(adjacency.indptr, adjacency.indices, adjacency.weights, labels + 1)
+    links = scores.links[1:, 1:]
+    total = links.sum()
+    if total == 0 or links.nnz == 1:
+        return True
+    return bool(links.trace() / total > np.square(links.sum(1) / total).sum() + trained / 4)
+
+
+def _hashed_ids(graph: Graph) -> np.ndarray | None:
+    if graph.ids is None:
+        return None
+    text = np.array([str(name) for name in graph.ids], object)
+    return pd.util.hash_array(text, categorize=False).view(np.int64)
+
+
+def _digest(graph: Graph) -> str:
+    digest = hashlib.sha256(np.ascontiguousarray(graph.adjacency.indptr, np.int64).data)
+    digest.update(np.ascontiguousarray(graph.adjacency.indices).data)
+    return digest.hexdigest()

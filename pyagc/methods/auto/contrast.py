@@ -1,0 +1,109 @@
+"""A small network that learns which directions of the features linked nodes share."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import linear, normalize
+
+from pyagc.graph import Adjacency
+from pyagc.models.base import TrainableModel
+from pyagc.ops.propagation import degrees
+from pyagc.ops.row_math import read_rows
+from pyagc.utils.distributed import broadcast
+from pyagc.utils.runtime import Runtime
+from pyagc.utils.state import State
+
+_HIDDEN, _WIDTH = 128, 64
+_BATCH, _OTHERS = 512, 256
+_PUSH, _TOO_ALIKE = 2.0, 0.5  # The weight of the push, and the cosine at which it sets in.
+
+
+class Contrast(TrainableModel):
+    """A two-layer perceptron on smoothed features, with the objective of NS4GC on samples.
+
+    It sees rows and no edges, so a step costs the same on a graph of any size.
+    """
+
+    def __init__(self, in_channels: int, seed: int) -> None:
+        super().__init__()
+        rng = np.random.default_rng(seed)
+
+        def drawn(*shape: int) -> nn.Parameter:
+            values = rng.uniform(-1, 1, shape) / shape[-1] ** 0.5
+            return nn.Parameter(torch.tensor(values, dtype=torch.float32))
+
+        self.first, self.second = drawn(_HIDDEN, in_channels), drawn(_WIDTH, _HIDDEN)
+        self.first_bias = nn.Parameter(torch.zeros(_HIDDEN))
+        self.second_bias = nn.Parameter(torch.zeros(_WIDTH))
+
+    def forward(self, x: Tensor) -> Tensor:
+        hidden = linear(normalize(x) * x.size(1) ** 0.5, self.first, self.first_bias).relu_()
+        return normalize(linear(hidden, self.second, self.second_bias))
+
+    @torch.no_grad()
+    def embed(self, views: Sequence[np.ndarray]) -> Tensor:
+        """The unit mean of the outputs for each view of some nodes."""
+        return normalize(torch.stack([self(torch.from_numpy(view)) for view in views]).sum(0))
+
+    def loss(self, x: Tensor, pull: Tensor) -> Tensor:
+        """Draw each node to itself and to a neighbour, and push it from nodes that are too alike.
+
+        Args:
+            x: A view of some nodes, another view of them, and a view of a neighbour of each.
+            pull: The weight of each of those edges.
+        """
+        node, again, neighbour = self(x).chunk(3)
+        together = (node * (again + pull[:, None] * neighbour)).sum(1).mean()
+        return (
+            _PUSH * torch.sigmoid((node @ again[:_OTHERS].T - _TOO_ALIKE) / 0.1).mean() - together
+        )
+
+    def fit(
+        self, adjacency: Adjacency, views: Sequence[np.ndarray], steps: int, runtime: Runtime
+    ) -> list[float]:
+        """Train on `runtime.device`, end on the CPU, and return the loss of each step."""
+        rng, history = np.random.default_rng([runtime.seed, 1]), []
+        counts = np.diff(adjacency.indptr)
+        mean_weight = degrees(adjacency.indptr, adjacency.weights) / counts.clip(min=1)
+        optimizer = torch.optim.Adam(self.to(runtime.device).parameters(), 3e-3, fused=True)
+        with torch.enable_grad():
+            for _ in range(steps):
+                nodes = rng.integers(adjacency.n_nodes, size=_BATCH)
+                linked = counts[nodes] > 0
+                edges = adjacency.indptr[nodes[linked]] + rng.integers(counts[nodes[linked]])
+                neighbours, pull = nodes.copy(), np.ones(_BATCH, np.float32)
+                neighbours[linked] = adjacency.indices[edges]
+                if adjacency.weights is not None:
+                    pull[linked] = adjacency.weights[edges] / mean_weight[nodes[linked]]
+                x = _random_views(views, np.concatenate([nodes, nodes, neighbours]), rng)
+                batch = (torch.from_numpy(array).to(runtime.device) for array in (x, pull))
+                history.append(float(self.train_step(optimizer, partial(self.loss, *batch))))
+        for parameter in self.cpu().parameters():
+            broadcast(parameter.data)  # Ranks take the same steps, but may round differently.
+        return history
+
+    def state(self) -> State:
+        """What :meth:`from_state` needs."""
+        return State({}, {name: value.numpy() for name, value in self.state_dict().items()})
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        """The network that gave `state`."""
+        self = cls(state.arrays["first"].shape[1], 0)
+        for name, parameter in self.named_parameters():
+            parameter.data = torch.tensor(state.arrays[name])  # Of the widths that were stored.
+        return self
+
+
+def _random_views(
+    views: Sequence[np.ndarray], nodes: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    rows = np.empty((len(nodes), views[0].shape[1]), views[0].dtype)
+    choice = rng.integers(len(views), size=len(nodes))
+    for number, view in enumerate(views):
+        rows[choice == number] = view[nodes[choice == number]]
+    return read_rows(rows, slice(None))

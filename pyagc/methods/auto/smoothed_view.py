@@ -1,0 +1,86 @@
+"""Node vectors averaged over ever wider neighbourhoods, and their principal axes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from pyagc.features.svd import principal_axes
+from pyagc.graph import Adjacency
+from pyagc.ops.propagation import propagate
+from pyagc.ops.row_math import map_rows, read_rows
+from pyagc.utils.arrays import sample_rows, unit_rows
+from pyagc.utils.memory import allocate
+from pyagc.utils.state import State
+
+_WHITENING = 0.3  # 0 keeps the spread of each axis, and 1 evens it out.
+
+
+def stepper(adjacency: Adjacency, norm: str, memory_limit: int | None) -> Callable[..., np.ndarray]:
+    """One step of smoothing. A self loop weighs as the mean edge, whatever the weights' unit."""
+    weights = adjacency.weights
+    loop = 1.0 if weights is None or len(weights) == 0 else float(weights.mean(dtype=np.float64))
+    edges = adjacency.indptr, adjacency.indices, weights
+    return partial(propagate, *edges, norm=norm, self_loops=loop, memory_limit=memory_limit)
+
+
+def smooth(
+    adjacency: Adjacency,
+    x: np.ndarray,
+    hops: Sequence[int],
+    memory_limit: int | None,
+    norm: str = "sym",
+) -> list[np.ndarray]:
+    """The mean of x, Px, ..., Pᵗx for each t of the ascending `hops`, in the type of `x`."""
+    step = stepper(adjacency, norm, memory_limit)
+    views, mean, spare = [x] * (0 in hops), x, None
+    for t in range(1, hops[-1] + 1):
+        wider = step(mean, spare, scale=t / (t + 1), add=x, add_scale=1 / (t + 1))
+        mean, spare = wider, None if t == 1 or t - 1 in hops else mean
+        if t in hops:
+            views.append(mean)
+    return views
+
+
+@dataclass
+class Projection:
+    """A map onto the leading principal axes, between rows of unit length if `unit`."""
+
+    mean: np.ndarray
+    axes: np.ndarray
+    unit: bool
+
+    @classmethod
+    def fit(cls, x: np.ndarray, unit: bool, whiten: bool, seed: int) -> Self:
+        """Fit to a sample of `x`. `whiten` narrows the lead that smoothing gives the first axes."""
+        sample = read_rows(x, sample_rows(len(x), 50_000, seed))
+        sample = unit_rows(sample) if unit else sample
+        mean = sample.mean(0, dtype=np.float64).astype(np.float32)
+        # A few hundred nodes fix only a few axes; the rest would be noise.
+        axes, variances = principal_axes(sample - mean, int(np.clip(len(x) // 12, 16, 32)))
+        if len(variances) == 0:
+            return cls(mean, np.zeros((len(mean), 1), np.float32), unit)
+        gains = variances ** (-_WHITENING / 2 if whiten else 0)
+        gains /= np.sqrt((variances * gains**2).sum())
+        return cls(mean, (axes * gains).astype(np.float32), unit)
+
+    def __call__(self, x: np.ndarray, memory_limit: int | None) -> np.ndarray:
+        """The projected rows of `x`, as float32."""
+
+        def block(rows: slice) -> np.ndarray:
+            if self.unit:
+                return unit_rows((unit_rows(read_rows(x, rows)) - self.mean) @ self.axes)
+            return (read_rows(x, rows) - self.mean) @ self.axes
+
+        return map_rows(block, allocate((len(x), self.axes.shape[1]), np.float32, memory_limit))
+
+    def state(self) -> State:
+        """What :meth:`from_state` needs."""
+        return State({"unit": self.unit}, {"mean": self.mean, "axes": self.axes})
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        """The projection that gave `state`."""
+        return cls(state.arrays["mean"], state.arrays["axes"], state.meta["unit"])

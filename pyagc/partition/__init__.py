@@ -1,0 +1,3 @@
+"""From an embedding, or from edges, to numbered clusters."""
+
+__all__: list[str] = []

@@ -1,0 +1,121 @@
+"""From any embedding to numbered clusters, with confidence and stability."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+import torch
+
+from pyagc.graph import Adjacency
+from pyagc.ops.propagation import as_tensor
+from pyagc.partition.choose_k import score_each_k
+from pyagc.partition.kmeans.restarts import nearest_two, recurrence, restart_on_sample
+from pyagc.utils.distributed import my_share, sum_over_ranks
+from pyagc.utils.errors import InputError
+from pyagc.utils.memory import blocks
+from pyagc.utils.runtime import Runtime
+from pyagc.utils.state import State
+
+
+@dataclass(eq=False)
+class Partition:
+    """Clusters of an embedding, numbered from the largest.
+
+    Attributes:
+        centers: ``[k, d]``.
+        labels: The cluster of each training row. A stored partition has none.
+        confidence: ``1 − d₁² / d₂²`` of each training row's distances to its two nearest
+            centres: 0 halfway between two clusters, 1 at a centre.
+        stability: Per cluster, the mean Jaccard overlap with its closest match in other restarts.
+        k_scores: The score of each number of clusters that was tried, if it had to be chosen.
+    """
+
+    centers: np.ndarray
+    labels: np.ndarray
+    confidence: np.ndarray
+    stability: np.ndarray
+    k_scores: dict[int, float] = field(default_factory=dict)
+
+    @property
+    def n_clusters(self) -> int:
+        """The number of clusters, none of which is empty."""
+        return len(self.centers)
+
+    def assign(self, embedding: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The cluster and the confidence of each row of `embedding`."""
+        if embedding.shape[1] != self.centers.shape[1]:
+            raise InputError(
+                f"The clusters were fitted on {self.centers.shape[1]} columns, "
+                f"but this embedding has {embedding.shape[1]}."
+            )
+        return _assign(embedding, self.centers)
+
+    def state(self) -> State:
+        """What :meth:`from_state` needs: all but the arrays with a row per node."""
+        meta = {"k_scores": [[k, score] for k, score in self.k_scores.items()]}
+        return State(meta, {"centers": self.centers, "stability": self.stability})
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        """The partition that gave `state`."""
+        centers, stability = state.arrays["centers"], state.arrays["stability"]
+        k_scores = dict(state.meta["k_scores"])
+        return cls(centers, np.empty(0, np.int64), np.empty(0, np.float32), stability, k_scores)
+
+
+def partition(
+    embedding: np.ndarray, n_clusters: int | None, adjacency: Adjacency, runtime: Runtime
+) -> Partition:
+    """Cluster `embedding` by k-means: with restarts on a sample, then refined on all rows.
+
+    Args:
+        embedding: ``[n, d]``, possibly a memory map.
+        n_clusters: How many clusters to make, or None to choose. Fewer come back only if too few
+            rows differ.
+        adjacency: The edges, which help to choose the number.
+        runtime: The seed, the effort and the device.
+    """
+    k_scores = {}
+    if n_clusters is None:
+        k_scores = score_each_k(embedding, adjacency, runtime)
+        n_clusters = max(k_scores, key=k_scores.__getitem__)
+    if not 1 <= n_clusters <= len(embedding):
+        raise InputError(f"Cannot make {n_clusters} clusters from {len(embedding)} nodes.")
+    rows, centers, restarts = restart_on_sample(embedding, n_clusters, runtime)
+    if len(rows) < len(embedding):
+        centers = _refine(embedding, centers, steps=2 if len(embedding) > 100_000 else 10)
+    centers = np.unique(centers, axis=0)
+    while True:
+        labels, confidence = _assign(embedding, centers)
+        sizes = np.bincount(labels, minlength=len(centers))
+        if sizes.all():
+            break
+        centers = centers[sizes > 0]
+    order = np.argsort(-sizes, kind="stable")
+    labels = np.argsort(order)[labels]
+    stability = recurrence(labels[rows], restarts[1:], len(order))
+    return Partition(centers[order], labels, confidence, stability, k_scores)
+
+
+def _assign(embedding: np.ndarray, centers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Assign with the centres in sorted order, so that no tie depends on their numbering."""
+    order = np.lexsort(centers.T)
+    labels, confidence = nearest_two(embedding, centers[order])
+    return order[labels], confidence
+
+
+def _refine(embedding: np.ndarray, centers: np.ndarray, steps: int) -> np.ndarray:
+    """Lloyd's steps on all rows, of which each rank reads its share."""
+    slices = list(blocks(len(embedding)))
+    for _ in range(steps):
+        totals = torch.zeros(len(centers), centers.shape[1] + 1, dtype=torch.float64)
+        for number in my_share(len(slices)):
+            block = embedding[slices[number]]
+            labels = torch.from_numpy(nearest_two(block, centers)[0])
+            totals[:, :-1] += torch.zeros(centers.shape).index_add_(
+                0, labels, as_tensor(block).float()
+            )
+            totals[:, -1] += labels.bincount(minlength=len(centers))
+        sums, counts = np.hsplit(sum_over_ranks(totals).numpy(), [-1])
+        centers = np.where(counts > 0, sums / counts.clip(min=1), centers).astype(np.float32)
+    return centers

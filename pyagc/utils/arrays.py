@@ -1,0 +1,24 @@
+"""Small operations on the rows of arrays."""
+
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+_SHORTEST = 1e-12
+
+
+def sample_rows(n: int, size: int, seed: int = 0) -> np.ndarray:
+    """At most `size` distinct positions out of `n`, in ascending order."""
+    if n <= size:
+        return np.arange(n)
+    return np.sort(np.random.default_rng(seed).choice(n, size, replace=False))
+
+
+def unit_rows(x: Any) -> Any:
+    """A dense or CSR `x` with rows of length 1; rows of zeros stay so."""
+    if sp.issparse(x):
+        lengths = np.sqrt(np.asarray(x.multiply(x).sum(axis=1)).ravel())
+        return sp.diags_array((1 / np.where(lengths > 0, lengths, 1)).astype(x.dtype)) @ x
+    lengths = np.sqrt(np.einsum("ij,ij->i", x, x))[:, None]
+    return x / np.maximum(lengths, _SHORTEST)
