@@ -3,12 +3,13 @@
 import numpy as np
 
 from pyagc.graph import Graph
-from pyagc.methods.auto.communities import Memberships, own_share
+from pyagc.methods.auto.communities import Memberships
 from pyagc.methods.auto.recipe import check_room
 from pyagc.methods.procedure import Output, Procedure
 from pyagc.methods.registry import Method
 from pyagc.ops.row_math import read_rows
 from pyagc.partition.leiden import leiden
+from pyagc.partition.search import own_share
 from pyagc.utils.arrays import unit_rows
 from pyagc.utils.errors import InputError
 

@@ -4,17 +4,19 @@ from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
-import torch
 
 from pyagc.graph import Adjacency
 from pyagc.ops.propagation import as_tensor
 from pyagc.partition.choose_k import score_each_k
+from pyagc.partition.kmeans.lloyd_cpu import lloyd_cpu
 from pyagc.partition.kmeans.restarts import nearest_two, recurrence, restart_on_sample
-from pyagc.utils.distributed import my_share, sum_over_ranks
 from pyagc.utils.errors import InputError
-from pyagc.utils.memory import blocks
 from pyagc.utils.runtime import Runtime
 from pyagc.utils.state import State
+
+# Lloyd's steps on all rows, after the restarts on a sample; fewer above _LARGE rows.
+_STEPS, _FEW_STEPS = 10, 2
+_LARGE = 100_000
 
 
 @dataclass(eq=False)
@@ -83,7 +85,9 @@ def partition(
         raise InputError(f"Cannot make {n_clusters} clusters from {len(embedding)} nodes.")
     rows, centers, restarts = restart_on_sample(embedding, n_clusters, runtime)
     if len(rows) < len(embedding):
-        centers = _refine(embedding, centers, steps=2 if len(embedding) > 100_000 else 10)
+        steps = _FEW_STEPS if len(embedding) > _LARGE else _STEPS
+        rows_and_start = as_tensor(embedding).float(), as_tensor(centers)[None]
+        centers = lloyd_cpu(*rows_and_start, steps, 0, spherical=False)[0][0].numpy()
     centers = np.unique(centers, axis=0)
     while True:
         labels, confidence = _assign(embedding, centers)
@@ -102,20 +106,3 @@ def _assign(embedding: np.ndarray, centers: np.ndarray) -> tuple[np.ndarray, np.
     order = np.lexsort(centers.T)
     labels, confidence = nearest_two(embedding, centers[order])
     return order[labels], confidence
-
-
-def _refine(embedding: np.ndarray, centers: np.ndarray, steps: int) -> np.ndarray:
-    """Lloyd's steps on all rows, of which each rank reads its share."""
-    slices = list(blocks(len(embedding)))
-    for _ in range(steps):
-        totals = torch.zeros(len(centers), centers.shape[1] + 1, dtype=torch.float64)
-        for number in my_share(len(slices)):
-            block = embedding[slices[number]]
-            labels = torch.from_numpy(nearest_two(block, centers)[0])
-            totals[:, :-1] += torch.zeros(centers.shape).index_add_(
-                0, labels, as_tensor(block).float()
-            )
-            totals[:, -1] += labels.bincount(minlength=len(centers))
-        sums, counts = np.hsplit(sum_over_ranks(totals).numpy(), [-1])
-        centers = np.where(counts > 0, sums / counts.clip(min=1), centers).astype(np.float32)
-    return centers

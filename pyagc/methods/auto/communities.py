@@ -1,80 +1,27 @@
-"""Leiden communities at several resolutions, and the two views of a node that they give."""
+"""The two views of a node that its communities give."""
 
 import hashlib
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import cycle, islice
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
-import torch
 
 from pyagc.features.compressor import Compressor
 from pyagc.graph import Adjacency, Graph
 from pyagc.methods.auto.evidence import modularity
 from pyagc.methods.auto.smoothed_view import smooth, stepper
 from pyagc.metrics import partition_scores
-from pyagc.ops.propagation import degrees, edge_blocks
 from pyagc.ops.row_math import group_means, map_rows
 from pyagc.partition.kmeans.restarts import nearest_two
-from pyagc.partition.leiden import leiden
+from pyagc.partition.search import Search
 from pyagc.utils.arrays import unit_rows
-from pyagc.utils.distributed import my_share, sum_over_ranks
 from pyagc.utils.errors import InputError, warn
 from pyagc.utils.memory import allocate
-from pyagc.utils.runtime import Runtime
 from pyagc.utils.state import State
 
 _WIDTH, _HOPS = 64, 6
-_RESOLUTIONS = (1.0, 4.0, 0.5, 2.0, 0.25, 8.0)
-_RUNS = {"fast": 3, "default": 6, "best": 18}
-
-
-@dataclass
-class Search:
-    """Leiden runs at several resolutions, of which the first is 1."""
-
-    resolutions: list[float]
-    thorough: bool
-    seed: int
-
-    MOST_THREADS: ClassVar[int] = 6  # Each run holds coarser copies of the graph.
-
-    @classmethod
-    def within(cls, adjacency: Adjacency, runtime: Runtime) -> Self:
-        """As many runs as the effort allows. A large graph gets a third, without refinement."""
-        large = adjacency.n_edges > 3_000_000
-        runs = max(_RUNS[runtime.effort] // (3 if large else 1), 2)
-        return cls(list(islice(cycle(_RESOLUTIONS), runs)), not large, runtime.seed)
-
-    def __call__(self, adjacency: Adjacency, memory_limit: int | None) -> np.ndarray:
-        """A row of labels per resolution. The runs are spread over ranks and threads."""
-        edges = adjacency.indptr, adjacency.indices, adjacency.weights
-        out = np.zeros((len(self.resolutions), adjacency.n_nodes), adjacency.indices.dtype)
-        seeds = np.random.SeedSequence(self.seed).generate_state(len(out))
-
-        def run(number: int) -> None:
-            resolution, seed = self.resolutions[number], seeds[number]
-            iterations = 2 if self.thorough else 1
-            out[number] = leiden(*edges, resolution, seed, iterations, memory_limit, self.thorough)
-
-        with ThreadPoolExecutor(min(torch.get_num_threads(), self.MOST_THREADS)) as pool:
-            list(pool.map(run, my_share(len(out))))
-        return sum_over_ranks(torch.from_numpy(out)).numpy()
-
-
-def own_share(adjacency: Adjacency, labels: np.ndarray) -> np.ndarray:
-    """The share of each node's edge weight that stays in its community; 0 for a lone node."""
-    indptr, weights = adjacency.indptr, adjacency.weights
-    inside = np.zeros(len(labels))
-    for rows in edge_blocks(indptr):
-        edges, size = slice(indptr[rows.start], indptr[rows.stop]), rows.stop - rows.start
-        owner = np.repeat(np.arange(size), np.diff(indptr[rows.start : rows.stop + 1]))
-        same = labels[rows][owner] == labels[adjacency.indices[edges]]
-        inside[rows] = np.bincount(owner, same if weights is None else same * weights[edges], size)
-    return (inside / degrees(indptr, weights).clip(min=1e-300)).astype(np.float32)
 
 
 def pooled_view(

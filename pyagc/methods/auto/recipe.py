@@ -8,11 +8,12 @@ import torch
 
 from pyagc.features.compressor import Compressor
 from pyagc.graph import Graph
-from pyagc.methods.auto.communities import Memberships, Search, pooled_view
+from pyagc.methods.auto.communities import Memberships, pooled_view
 from pyagc.methods.auto.contrast import Contrast
 from pyagc.methods.auto.smoothed_view import Projection, smooth
 from pyagc.methods.auto.weighing import Evidence, Plan, describe
 from pyagc.ops.row_math import map_rows, read_rows
+from pyagc.partition.search import Search
 from pyagc.utils.arrays import unit_rows
 from pyagc.utils.errors import InputError
 from pyagc.utils.memory import allocate, check_fits

@@ -35,10 +35,13 @@ def smooth(
 ) -> list[np.ndarray]:
     """The mean of x, Px, ..., Pᵗx for each t of the ascending `hops`, in the type of `x`."""
     step = stepper(adjacency, norm, memory_limit)
-    views, mean, spare = [x] * (0 in hops), x, None
+    views = [x] if 0 in hops else []
+    mean, spare = x, None
     for t in range(1, hops[-1] + 1):
         wider = step(mean, spare, scale=t / (t + 1), add=x, add_scale=1 / (t + 1))
-        mean, spare = wider, None if t == 1 or t - 1 in hops else mean
+        still_needed = t == 1 or t - 1 in hops
+        spare = None if still_needed else mean  # The next step writes into it.
+        mean = wider
         if t in hops:
             views.append(mean)
     return views

@@ -4,7 +4,6 @@ Each row keeps a margin: at least how much nearer its own centre is than any oth
 SDM 2010). Moving centres use the margin up, and only then is the row measured again.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import numpy as np
@@ -14,6 +13,7 @@ from threadpoolctl import ThreadpoolController
 from torch import Tensor
 
 from pyagc.partition.kmeans.lloyd import refill
+from pyagc.utils.threads import in_threads
 
 _ROWS = 256
 _kernel = njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
@@ -159,5 +159,5 @@ def lloyd_cpu(
     workers = min(torch.get_num_threads(), len(starts))
     if workers == 1:
         return [run(start) for start in starts]
-    with _thread_pools().limit(limits=1, user_api="blas"), ThreadPoolExecutor(workers) as pool:
-        return list(pool.map(run, starts))
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        return in_threads(run, list(starts), workers)
