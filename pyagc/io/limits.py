@@ -3,6 +3,7 @@
 import os
 
 from pyagc.utils.errors import InputError, Kind, quote
+from pyagc.utils.spelling import spell
 
 MAX_LINE_BYTES = 16 * 2**20
 MAX_COLUMNS = 100_000
@@ -39,6 +40,7 @@ def check_declared(path: str | os.PathLike[str], line: int | None, count: int, w
             f"it declares {quote(count)[1:-1]} {what}, outside the limit of {limit:,} "
             "for a file of this size",
             "Correct the number, or save the graph as a table of edges",
+            "limit",
         )
 
 
@@ -50,6 +52,7 @@ def check_expansion(path: str | os.PathLike[str], expanded: int, stored: int) ->
             None,
             f"it expands past the limit of {MAX_EXPANSION} times its compressed size",
             "If you trust the file, save it again without compression",
+            "limit",
         )
 
 
@@ -60,5 +63,15 @@ def check_columns(path: str | os.PathLike[str], line: int | None, count: int) ->
             path,
             line,
             f"it has {count:,} columns, past the limit of {MAX_COLUMNS:,}",
-            "Check its line ends, and pass wide numeric features with --features FILE.npy",
+            f"Check its line ends, and pass wide numbers with {spell('features', 'FILE.npy')}",
+            "limit",
+        )
+
+
+def check_line(path: str | os.PathLike[str], line: int, n_bytes: int) -> None:
+    """Refuse a line of too many bytes."""
+    if n_bytes > MAX_LINE_BYTES:
+        problem = f"the line is longer than the limit of {MAX_LINE_BYTES >> 20} MiB"
+        raise file_error(
+            path, line, problem, "Check that it is a text file with line ends", "limit"
         )

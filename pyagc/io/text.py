@@ -5,28 +5,32 @@ import codecs
 import gzip
 import io
 import lzma
+import math
+import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+from charset_normalizer import from_bytes
+
 from pyagc.io import limits
 from pyagc.io.limits import file_error
 from pyagc.utils.errors import InputError
+from pyagc.utils.spelling import spell
 
 COMPRESSED_SUFFIXES = (".gz", ".gzip", ".bz2", ".xz", ".zip")
 _READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-# Windows-1252, with its five unassigned bytes read as Latin-1.
-_WINDOWS = "".join(bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256))
-_STRAY_BYTES = {0xDC00 + byte: _WINDOWS[byte] for byte in range(128, 256)}
+_BLOCK_BYTES = 2**22
+_HEAD_BYTES = 2**16
+# A file that expands by this much is expanded to its end before any of it is parsed.
+_SUSPECT_EXPANSION = limits.MAX_EXPANSION // 50
+_NARROW = ["ascii", "utf_8", "cp1252", "utf_16", "utf_32"]  # the last two only after their mark
+_WIDE = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"]
+_MID_CHARACTER = re.compile(rb"(?:[\x80-\xff]|[\xd8-\xdb].)\Z", re.DOTALL)
+_DOS_END_OF_FILE = b"\x1a"
 
 
 def plain_name(path: Path) -> str:
@@ -38,7 +42,7 @@ def _unreadable(path: Path, error: Exception) -> InputError:
     if isinstance(error, OSError) and error.strerror:
         return file_error(path, None, error.strerror, "Check the path and its permissions")
     problem = f"the compressed data is damaged or cut short ({error})"
-    return file_error(path, None, problem, "Download or save the file again")
+    return file_error(path, None, problem, "Download or save the file again", "damaged")
 
 
 class _Expanded(io.RawIOBase):
@@ -52,7 +56,7 @@ class _Expanded(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         try:
-            data = self._stream.read(min(len(buffer), 2**22))
+            data = self._stream.read(min(len(buffer), _BLOCK_BYTES))
         except _READ_ERRORS as error:
             raise _unreadable(self._path, error) from error
         self.count += len(data)
@@ -94,130 +98,136 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
         yield file if stream is None else io.BufferedReader(_Expanded(path, stream, file))
 
 
-def head(path: Path, size: int = 2**16) -> bytes:
+def head(path: Path, size: int = _HEAD_BYTES) -> bytes:
     """The first `size` bytes, decompressed."""
     with open_bytes(path) as file:
         return file.read(size)
 
 
-def head_text(path: Path, encoding: str | None = None, size: int = 2**16) -> str:
+def _whole_characters(file: IO[bytes], start: bytes) -> bytes:
+    """`start` and as much more of the file as ends its last character, in any of the encodings."""
+    data = bytearray(start + file.read(-len(start) % 4))
+    while _MID_CHARACTER.search(data[-2:]) and len(data) < limits.MAX_LINE_BYTES:
+        if not (more := file.read(4)):
+            break
+        data += more
+    return bytes(data)
+
+
+def _encoding_of(data: bytes) -> str | None:
+    """The first of the documented encodings that `data` is valid in, if any."""
+    # Judged by its letters, a short Western file passes for UTF-16, and "€" in UTF-8 for "â‚¬".
+    # So letters are sampled only to tell the byte order of text that starts with a zero byte.
+    candidates, sampled = (_WIDE, 512) if b"\0" in data[:4] else (_NARROW, 0)
+    match = from_bytes(
+        data,
+        steps=1,
+        chunk_size=sampled,
+        threshold=math.inf,
+        cp_isolation=candidates,
+        preemptive_behaviour=False,
+    ).best()
+    return None if match is None else match.encoding
+
+
+def _check_encoding(encoding: str) -> None:
+    try:
+        b"    ".decode(encoding, "ignore")
+    except (LookupError, UnicodeError):
+        message = f"Unknown {spell('encoding', encoding)}. Use a name such as utf-8 or cp1252."
+        raise InputError(message, kind="unknown_name", option="encoding") from None
+
+
+def head_text(path: Path, size: int = _HEAD_BYTES) -> str:
     """The start of a file as text, for telling its format. Binary content raises no error."""
-    data = head(path, size)
-    text = data.decode(_codec(data, encoding) or "utf-8", "replace").lstrip("\ufeff")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _codec(start: bytes, encoding: str | None) -> str | None:
-    """The encoding that is given or evident; None means UTF-8 or else Windows-1252."""
-    if encoding is not None:
-        try:
-            b"    ".decode(encoding, "ignore")
-        except (LookupError, UnicodeError):
-            raise InputError(
-                f"Unknown --encoding {encoding!r}. Use a name such as utf-8, utf-16 or cp1252."
-            ) from None
-        return encoding
-    for mark, name in _MARKS:
-        if start.startswith(mark):
-            return name
-    even, odd = start[0:512:2], start[1:512:2]
-    for name, high, low in (("utf-16-le", odd, even), ("utf-16-be", even, odd)):
-        if high.count(0) > 0.6 * len(high) and low.count(0) <= 0.02 * len(low):
-            return name
-    return None
+    with open_bytes(path) as file:
+        data = _whole_characters(file, file.read(size))
+    text = io.TextIOWrapper(io.BytesIO(data), _encoding_of(data) or "utf-8", "replace").read()
+    return text.lstrip("\ufeff")
 
 
 def _refuse_bomb(path: Path) -> None:
     """Expand a file for as long as it nears the limit, so that no time is spent on parsing it."""
     with open_bytes(path) as file:
         stream = getattr(file, "raw", None)
-        while isinstance(stream, _Expanded) and file.read(2**21):
-            if stream.count < limits.MAX_EXPANSION * stream.stored.tell() // 50:
+        while isinstance(stream, _Expanded) and file.read(_BLOCK_BYTES // 2):
+            if stream.count < _SUSPECT_EXPANSION * stream.stored.tell():
                 return
 
 
-def _recoded(path: Path, encoding: str | None, size: int) -> Iterator[bytes]:
-    """Pieces of the file, turned into UTF-8 if another encoding is given or evident."""
-    _refuse_bomb(path)
+def _not_text(path: Path, line: int | None, problem: str) -> InputError:
+    remedy = (
+        f"Save it as CSV in UTF-8, or name its encoding with {spell('encoding')} or its format "
+        f"with {spell('format')}"
+    )
+    return file_error(path, line, problem, remedy, option="encoding")
+
+
+def _decoded(path: Path, encoding: str | None, notes: list[str], size: int) -> Iterator[str]:
+    """Pieces of the file's text. The first piece that is not ASCII settles the encoding."""
+    codec = encoding or "ascii"
+    decoder = codecs.getincrementaldecoder(codec)()
     with open_bytes(path) as file:
-        data = file.read(size)
-        codec = _codec(data, encoding)
-        decoder = codecs.getincrementaldecoder(codec)() if codec else None
-        while True:
-            try:
-                yield decoder.decode(data, not data).encode() if decoder else data
-            except UnicodeError as error:
-                problem = f"it is cut short or is not {codec} text"
-                remedy = "Name its encoding with --encoding, or save it as UTF-8"
-                raise file_error(path, None, problem, remedy) from error
-            if not data:
-                return
-            if size < 2**22 and len(data) > 2**12 and b"\n" not in data and b"\r" not in data:
-                size *= 4  # a long line is gathered in few pieces
-            data = file.read(size)
+        while data := file.read(size):
+            if encoding is None and codec == "ascii":
+                data = _whole_characters(file, data)
+                codec = _encoding_of(data) or "ascii"
+                decoder = codecs.getincrementaldecoder(codec)()
+                note = f"{path.name} was read as Windows-1252 (change with {spell('encoding')})."
+                if codec == "cp1252" and note not in notes:
+                    notes.append(note)
+            yield decoder.decode(data)
+    yield decoder.decode(b"", final=True)
 
 
-def _as_utf8(block: bytes, on_windows: Callable[[], None]) -> bytes:
-    if block.isascii():
-        return block
+def _recoded(path: Path, encoding: str | None, notes: list[str], size: int) -> Iterator[bytes]:
+    """Pieces of the file as UTF-8, with LF for every line end."""
+    if encoding is not None:
+        _check_encoding(encoding)
+    _refuse_bomb(path)
+    line_ends = io.IncrementalNewlineDecoder(None, translate=True)
     try:
-        block.decode()
-        return block
-    except UnicodeDecodeError:
-        on_windows()
-    valid = block.decode("utf-8", "ignore")
-    stray = len(block) - len(valid.encode())
-    if len(valid) - len(valid.encode("ascii", "ignore")) > stray:  # UTF-8 with a few stray bytes
-        return block.decode("utf-8", "surrogateescape").translate(_STRAY_BYTES).encode()
-    return block.decode("latin-1").translate(_WINDOWS).encode()
+        for piece in _decoded(path, encoding, notes, size):
+            yield line_ends.decode(piece).encode()
+    except UnicodeError as error:
+        expected = encoding or "one of UTF-8, UTF-16 and Windows-1252"
+        problem = f"it is binary, cut short, or not in {expected} throughout"
+        raise _not_text(path, None, problem) from error
+    yield line_ends.decode("", final=True).encode()
 
 
 def blocks(
-    path: Path, encoding: str | None = None, notes: list[str] | None = None, size: int = 2**22
+    path: Path,
+    encoding: str | None = None,
+    notes: list[str] | None = None,
+    size: int = _BLOCK_BYTES,
 ) -> Iterator[tuple[int, bytes]]:
     """Yield the number of a block's first line, and its whole lines as UTF-8 ending in LF.
 
     Args:
         path: A text file, perhaps compressed.
-        encoding: Its encoding. By default UTF-8, UTF-16, UTF-32 or Windows-1252, as found.
+        encoding: Its encoding. By default UTF-8, UTF-16 or Windows-1252, as found.
         notes: Receives a sentence if the encoding had to be guessed.
         size: The rough length of a block in bytes.
     """
-
-    def on_windows() -> None:
-        note = f"{path.name} is not UTF-8 and was read as Windows-1252 (change with --encoding)."
-        if notes is not None and note not in notes:
-            notes.append(note)
-
-    number, rest = 1, b""
-    pieces = _recoded(path, encoding, size)
-    while True:
-        piece = next(pieces, None)
-        data = rest.rstrip(b"\x1a") if piece is None else rest + piece
-        # A CR at the very end waits for the next piece, which may start with its LF.
-        held = b"\r" if piece is not None and data.endswith(b"\r") else b""
-        if b"\r" in data:
-            data = data[: len(data) - len(held)].replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        if (at := data.find(b"\0")) >= 0:
-            raise file_error(
-                path,
-                number + data.count(b"\n", 0, at),
-                "it holds binary data where text was expected",
-                "Save it as CSV, or name its encoding with --encoding or its format with --format",
-            )
-        if len(data) > limits.MAX_LINE_BYTES and data.find(b"\n", 0, limits.MAX_LINE_BYTES + 1) < 0:
-            problem = f"the line is longer than the limit of {limits.MAX_LINE_BYTES >> 20} MiB"
-            raise file_error(path, number, problem, "Check that it is a text file with line ends")
-        if piece is None and data and not data.endswith(b"\n"):
-            data += b"\n"
-        end = data.rfind(b"\n") + 1
-        block, rest = data[:end], data[end:] + held
-        if block:
-            block = block.removeprefix(codecs.BOM_UTF8) if number == 1 else block
-            yield number, _as_utf8(block, on_windows)
-            number += block.count(b"\n")
-        if piece is None:
-            return
+    number, unfinished = 1, bytearray()
+    for piece in _recoded(path, encoding, [] if notes is None else notes, size):
+        if number == 1 and not unfinished:
+            piece = piece.removeprefix(codecs.BOM_UTF8)
+        if (at := piece.find(b"\0")) >= 0:
+            line = number + piece.count(b"\n", 0, at)
+            raise _not_text(path, line, "it holds binary data where text was expected")
+        end = piece.rfind(b"\n") + 1
+        limits.check_line(
+            path, number, len(unfinished) + (piece.find(b"\n") if end else len(piece))
+        )
+        if end:
+            yield number, b"".join([unfinished, piece[:end]])
+            number += piece.count(b"\n")
+            unfinished.clear()
+        unfinished += piece[end:]
+    if last := bytes(unfinished).rstrip(_DOS_END_OF_FILE):
+        yield number, last + b"\n"
 
 
 def lines(

@@ -1,5 +1,6 @@
 import bz2
 import gzip
+import itertools
 import lzma
 import zipfile
 
@@ -27,11 +28,51 @@ def test_blocks_split_neither_a_character_nor_a_line_end(tmp_path, size):
     assert blocks[-1][0] + blocks[-1][1].count(b"\n") == 10
 
 
-def test_one_stray_byte_leaves_the_rest_utf8(tmp_path):
-    notes = []
-    path = write(tmp_path, "a", "Zoë,José\n".encode() + b"caf\xe9\n")
-    assert text.read_text(path, notes=notes) == "Zoë,José\ncafé\n"
-    assert "--encoding" in notes[0]
+WESTERN = ["é", "Zoë", "José,Müller", "€", "€5", "“a”", "l’été", "ß", "ñ,ø", "£½", "a–b…", "™", "Ã"]
+SHORT = ["{}", "{}\n", "a,{}\n", "{},b\nb,cd\n", "source,target\nann,{}\n", "coding: latin1,{}\n"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_short_western_files(tmp_path, encoding):
+    for word, form in itertools.product(WESTERN, SHORT):
+        content, notes = form.format(word), []
+        path = write(tmp_path, "a", content.encode(encoding))
+        assert text.read_text(path, notes=notes) == content.rstrip("\n") + "\n"
+        assert bool(notes) == (encoding == "cp1252")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+def test_utf16_in_either_byte_order(tmp_path, encoding, mark):
+    for content in [
+        "1,2\n2,3\n",
+        "0 1\n1 2\n",
+        "a\tb\n",
+        "from,to\nann,bo\n",
+        "id,name\n1,Zoë €\n",
+    ]:
+        assert text.read_text(write(tmp_path, "a", (mark + content).encode(encoding))) == content
+
+
+@pytest.mark.parametrize(
+    ("encoding", "late"),
+    [("cp1252", "é€"), ("utf-8", "é€😀"), ("utf-16-le", "é😀"), ("utf-16-be", "é😀")],
+)
+def test_a_late_accent_wherever_the_blocks_are_cut(tmp_path, encoding, late):
+    mark = "\ufeff" if encoding.startswith("utf-16") else ""
+    content = "a,b\n" * 20 + f"{late},{late}\n" * 3
+    path = write(tmp_path, "a", (mark + content).encode(encoding))
+    for size in range(4, 200):
+        blocks = text.blocks(path, size=size)
+        assert b"".join(block for _, block in blocks).decode() == content
+
+
+def test_another_encoding_is_an_error_until_it_is_named(tmp_path):
+    path = write(tmp_path, "a", "東京、大阪\n".encode("shift_jis"))
+    with pytest.raises(InputError, match="encoding=") as caught:
+        text.read_text(path)
+    assert caught.value.option == "encoding"
+    assert text.read_text(path, "shift_jis") == "東京、大阪\n"
 
 
 @pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, lzma.compress])
