@@ -14,10 +14,13 @@ import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from pyagc.features import values
+from pyagc.features.svd import main_directions
+from pyagc.features.tfidf import inverse_frequency, tf_idf
 from pyagc.features.values import find
 from pyagc.features.words import split_words
 from pyagc.utils.arrays import sample_rows, unit_rows
 from pyagc.utils.errors import InputError, require
+from pyagc.utils.spelling import spell
 from pyagc.utils.state import State
 
 _CLIP = 4.0
@@ -25,26 +28,6 @@ _MAX_TERMS = 20_000
 _FIT_ROWS = 100_000
 # A block that hardly varies is not stretched past this, or its few odd rows would be outliers.
 _LEAST_VARIANCE = 0.1
-
-
-def inverse_frequency(counts: sp.csr_array) -> np.ndarray:
-    """The smoothed inverse document frequency of each column."""
-    documents = np.bincount(counts.indices[counts.data != 0], minlength=counts.shape[1])
-    return (np.log((1 + counts.shape[0]) / (1 + documents)) + 1).astype(np.float32)
-
-
-def tf_idf(counts: sp.csr_array, idf: np.ndarray) -> sp.csr_array:
-    """Damped counts times `idf`, in rows of length 1."""
-    damped = np.sign(counts.data) * np.log1p(np.abs(counts.data)) * idf[counts.indices]
-    weighted = sp.csr_array((damped, counts.indices, counts.indptr), counts.shape, np.float32)
-    return unit_rows(weighted)
-
-
-def _main_directions(matrix: Any, width: int) -> np.ndarray:
-    from sklearn.utils.extmath import randomized_svd
-
-    directions = randomized_svd(matrix, min(width, *matrix.shape), n_iter=4, random_state=0)[2]
-    return np.ascontiguousarray(directions.T, np.float32)
 
 
 class Block(ABC):
@@ -193,7 +176,7 @@ class TagsBlock(VectorBlock):
         counts = self._counts(lists)
         idf = self.state.arrays["idf"] = inverse_frequency(counts)
         if counts.shape[1] > max_width:
-            self.state.arrays["directions"] = _main_directions(tf_idf(counts, idf), max_width)
+            self.state.arrays["directions"] = main_directions(tf_idf(counts, idf), max_width)
 
     def _vectors(self, series: pd.Series) -> np.ndarray:
         weighted = tf_idf(self._counts(self._lists(series)), self.state.arrays["idf"])
@@ -213,13 +196,16 @@ class TextBlock(TagsBlock):
 
 @cache
 def _text_model(name: str) -> Any:
-    library = require("sentence_transformers", "sentence-transformers", "--text-model")
+    library = require("sentence_transformers", "sentence-transformers", spell("text_model"))
     try:
         return library.SentenceTransformer(name)
     except Exception as error:  # the hub's client raises many kinds
         raise InputError(
             f"The text model {name!r} could not be loaded ({' '.join(str(error).split())[:200]}). "
-            "Give --text-model a name on the Hugging Face hub, or a folder that holds a model."
+            f"Give {spell('text_model')} a name on the Hugging Face hub, or a folder that holds "
+            "a model.",
+            kind="not_found",
+            option="text_model",
         ) from error
 
 
@@ -242,7 +228,7 @@ class SentenceBlock(VectorBlock):
         self._seen = self._embed(series.tolist())
         vectors = np.stack([self._seen[cell] for cell in series])
         centre = self.state.arrays["centre"] = vectors.mean(axis=0)
-        self.state.arrays["directions"] = _main_directions(vectors - centre, max_width)
+        self.state.arrays["directions"] = main_directions(vectors - centre, max_width)
 
     def _vectors(self, series: pd.Series) -> np.ndarray:
         arrays, known = self.state.arrays, series.notna().to_numpy()

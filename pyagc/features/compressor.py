@@ -3,10 +3,10 @@
 from typing import Self
 
 import numpy as np
-import scipy.linalg
 import scipy.sparse as sp
 
-from pyagc.features.svd import principal_axes
+from pyagc.features.svd import leading_subspace, principal_axes
+from pyagc.features.tfidf import inverse_frequency, tf_idf
 from pyagc.graph import Matrix
 from pyagc.utils.arrays import sample_rows, unit_rows
 from pyagc.utils.errors import InputError
@@ -15,8 +15,13 @@ from pyagc.utils.state import State
 
 _SAMPLE_ROWS = 50_000
 _SAMPLE_VALUES = 2**24
+_LEAST_SAMPLE_ROWS = 5_000
+_BLOCK_VALUES = 2**22
 _EXACT_WIDTH = 512
+_OVERSAMPLING = 16
+_PRODUCTS = 4
 _FEW_COLUMNS = 16
+_FARTHEST = 1e3
 
 
 class Compressor:
@@ -41,7 +46,8 @@ class Compressor:
     def fit(self, features: Matrix) -> Self:
         """Learn the weights and the axes from `features`: dense, CSR or a memory map."""
         n, f = features.shape
-        size = _SAMPLE_ROWS if sp.issparse(features) else max(_SAMPLE_VALUES // max(f, 1), 5_000)
+        dense_size = max(_SAMPLE_VALUES // max(f, 1), _LEAST_SAMPLE_ROWS)
+        size = _SAMPLE_ROWS if sp.issparse(features) else dense_size
         x = _compact(features[sample_rows(n, min(size, _SAMPLE_ROWS), self.seed)])
         self._word_weights = _word_weights(x) if self.reweight else None
         x = self._weighted(x)
@@ -78,10 +84,10 @@ class Compressor:
                 f"The model was fitted on {len(self._axes)} features, but this graph has {f}."
             )
         out = allocate((n, self.out_channels), dtype, memory_limit)
-        size = _SAMPLE_ROWS if sp.issparse(features) else max(2**22 // max(f, 1), 1)
+        size = _SAMPLE_ROWS if sp.issparse(features) else max(_BLOCK_VALUES // max(f, 1), 1)
         for rows in blocks(n, size):
             z = self._project(self._weighted(_compact(features[rows])))
-            out[rows] = unit_rows(z) if self.unit else z.clip(-1e3, 1e3)
+            out[rows] = unit_rows(z) if self.unit else z.clip(-_FARTHEST, _FARTHEST)
         return out
 
     def state(self) -> State:
@@ -102,9 +108,7 @@ class Compressor:
     def _weighted(self, x: Matrix) -> Matrix:
         if self._word_weights is None:
             return x
-        x = sp.csr_array(x) @ sp.diags_array(self._word_weights)
-        lengths = np.sqrt(x.astype(np.float64).power(2).sum(axis=1))
-        return sp.diags_array((1 / np.where(lengths > 0, lengths, 1)).astype(np.float32)) @ x
+        return tf_idf(sp.csr_array(x), self._word_weights, damped=False)
 
     def _project(self, x: Matrix) -> np.ndarray:
         if isinstance(x, np.ndarray):
@@ -139,8 +143,7 @@ def _word_weights(x: Matrix) -> np.ndarray | None:
     ]
     if max(whole) < 0.9:
         return np.ones(x.shape[1], np.float32)
-    documents = np.bincount(x.indices, minlength=x.shape[1])
-    return (1 + np.log((1 + x.shape[0]) / (1 + documents))).astype(np.float32)
+    return inverse_frequency(x)
 
 
 def _axes(x: Matrix, mean: np.ndarray, width: int, seed: int) -> np.ndarray:
@@ -155,12 +158,6 @@ def _axes(x: Matrix, mean: np.ndarray, width: int, seed: int) -> np.ndarray:
     if not sp.issparse(x):
         x, mean = x - mean, np.zeros_like(mean)
     x, mean = x / abs(x).max(), mean / abs(x).max()
-    basis = np.random.default_rng(seed).standard_normal((x.shape[1], width + 16), np.float32)
-    for step in range(4):
-        basis = x.T @ (x @ basis - mean @ basis)
-        basis = (
-            scipy.linalg.qr(basis, mode="economic")[0]
-            if step == 3
-            else scipy.linalg.lu(basis, permute_l=True)[0]
-        )
+    start = np.random.default_rng(seed).standard_normal((len(mean), width + _OVERSAMPLING), "f")
+    basis = leading_subspace(lambda basis: x.T @ (x @ basis - mean @ basis), start, _PRODUCTS)
     return basis @ principal_axes(x @ basis - mean @ basis, width)[0]

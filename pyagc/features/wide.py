@@ -4,13 +4,16 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from pyagc.features.blocks import inverse_frequency, tf_idf
+from pyagc.features.svd import main_directions
+from pyagc.features.tfidf import inverse_frequency, tf_idf
 from pyagc.graph import Column, Matrix
-from pyagc.utils.arrays import sample_rows
+from pyagc.utils.arrays import sample_rows, unit_rows
 from pyagc.utils.state import State
 
 _LEAST_COUNT_COLUMNS = 50
 _SPARSE = 0.25
+_FIT_ROWS = 20_000
+_NARROW = 128
 
 
 def count_columns(table: pd.DataFrame, columns: list[Column]) -> list[str]:
@@ -23,7 +26,8 @@ def count_columns(table: pd.DataFrame, columns: list[Column]) -> list[str]:
         x = table[name].to_numpy(np.float64, na_value=0)
         if x.min() >= 0 and x.max() < 1e30:
             peaks[name] = x.max()
-            sparse += [x.max()] * int(np.count_nonzero(x) < _SPARSE * len(x))
+            if np.count_nonzero(x) < _SPARSE * len(x):
+                sparse.append(peaks[name])
     if len(sparse) < _LEAST_COUNT_COLUMNS:
         return []
     highest = max(sparse)
@@ -47,7 +51,7 @@ def fit_wide(matrix: Matrix, n_others: int) -> State:
     Its variance is spread over many directions, so in all it gets the square root of its width,
     or as much as the `n_others` columns beside it if that is more.
     """
-    sample, width = matrix[sample_rows(matrix.shape[0], 20_000)], matrix.shape[1]
+    sample, width = matrix[sample_rows(matrix.shape[0], _FIT_ROWS)], matrix.shape[1]
     state = State({"width": width, "scale": 1.0})
     stored = sample.data if isinstance(sample, sp.csr_array) else sample
     sparse = np.count_nonzero(stored) < _SPARSE * sample.shape[0] * width
@@ -65,10 +69,17 @@ def fit_wide(matrix: Matrix, n_others: int) -> State:
 def transform_wide(matrix: Matrix, state: State) -> Matrix:
     """Scale a matrix as :func:`fit_wide` learnt."""
     if "mean" in state.arrays:
-        scaled = (matrix.toarray() if isinstance(matrix, sp.csr_array) else matrix) - state.arrays[
-            "mean"
-        ]
+        dense = matrix.toarray() if isinstance(matrix, sp.csr_array) else matrix
+        scaled = dense - state.arrays["mean"]
     else:
         scaled = sp.csr_array(matrix)
         scaled = tf_idf(scaled, state.arrays["idf"]) if "idf" in state.arrays else scaled
     return scaled * np.float32(state.meta["scale"])
+
+
+def as_points(features: Matrix) -> np.ndarray:
+    """Dense rows to find neighbours by. Wide ones become unit rows along their main directions."""
+    if features.shape[1] <= _NARROW:
+        return features if isinstance(features, np.ndarray) else features.toarray()
+    sample = unit_rows(features[sample_rows(features.shape[0], _FIT_ROWS)])
+    return unit_rows(features @ main_directions(sample, _NARROW, iterations="auto"))

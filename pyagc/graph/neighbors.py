@@ -1,36 +1,26 @@
 """The nearest-neighbour graph of a table that came without edges."""
 
-from typing import Any
-
 import numpy as np
-import scipy.sparse as sp
 
 from pyagc.graph.csr import Adjacency
-from pyagc.graph.graph import Matrix
-from pyagc.utils.arrays import sample_rows, unit_rows
 from pyagc.utils.memory import blocks
 
 EXACT_ROWS = 20_000
-_MAX_WIDTH = 128
 _CELL_ROWS = 500
 _CELLS_PER_POINT = 6
 _MAX_CANDIDATES = 12_000
+_SAMPLE_PER_CELL = 40
+_KMEANS_ROUNDS = 4
+_BLOCK_DISTANCES = 2**22
+_JITTER = 3e-3
 
 
-def _points(features: Matrix, rng: np.random.Generator) -> np.ndarray:
-    """Centred dense rows. Wide ones are compared by angle, along their main directions."""
-    x: Any = features
-    if x.shape[1] > _MAX_WIDTH:
-        from sklearn.utils.extmath import randomized_svd
-
-        sample = unit_rows(x[sample_rows(x.shape[0], EXACT_ROWS)])
-        directions = randomized_svd(sample, min(_MAX_WIDTH, *sample.shape), random_state=0)[2]
-        x = unit_rows(x @ directions.T)
-    x = x.toarray() if sp.issparse(x) else x
+def _jittered(x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A centred copy of `x`, with a little noise."""
     x = x - x.mean(axis=0, dtype=np.float64).astype(np.float32)
     x /= np.abs(x).max() or 1
     # Without it, all copies of one row would choose the same few copies as their neighbours.
-    x += rng.standard_normal(x.shape, np.float32) * (3e-3 * x.std())
+    x += rng.standard_normal(x.shape, np.float32) * (_JITTER * x.std())
     return x
 
 
@@ -38,11 +28,8 @@ def _nearest(queries: np.ndarray, points: np.ndarray, k: int) -> np.ndarray:
     """For each query, the `k` nearest points in order."""
     half_squares = np.einsum("ij,ij->i", points, points) / 2
     found = np.empty((len(queries), k), np.int64)
-    for rows in blocks(len(queries), max(1, 2**22 // len(points))):
+    for rows in blocks(len(queries), max(1, _BLOCK_DISTANCES // len(points))):
         distances = half_squares - queries[rows] @ points.T
-        if k == 1:
-            found[rows, 0] = distances.argmin(axis=1)
-            continue
         some = np.argpartition(distances, k - 1, axis=1)[:, :k]
         order = np.take_along_axis(distances, some, 1).argsort(axis=1)
         found[rows] = np.take_along_axis(some, order, 1)
@@ -56,14 +43,12 @@ def _groups(cells: np.ndarray, n_cells: int) -> list[np.ndarray]:
 
 def _approximate(x: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:
     """Neighbours within k-means cells. Each point is offered to several cells, and asks in one."""
+    from sklearn.cluster import KMeans
+
     n_cells = max(len(x) // max(_CELL_ROWS, 4 * k), 1)
-    sample = x[rng.permutation(len(x))[: 40 * n_cells]]
-    centres = sample[:n_cells].copy()
-    for _ in range(4):
-        for cell, members in enumerate(_groups(_nearest(sample, centres, 1)[:, 0], n_cells)):
-            if len(members):
-                centres[cell] = sample[members].mean(axis=0)
-    cells = _nearest(x, centres, min(_CELLS_PER_POINT, n_cells))
+    sample = x[rng.permutation(len(x))[: _SAMPLE_PER_CELL * n_cells]]
+    kmeans = KMeans(n_cells, init=sample[:n_cells], max_iter=_KMEANS_ROUNDS, tol=0).fit(sample)
+    cells = _nearest(x, kmeans.cluster_centers_, min(_CELLS_PER_POINT, n_cells))
     found = np.empty((len(x), k), np.int64)
     for own, offered in zip(
         _groups(cells[:, 0], n_cells), _groups(cells.ravel(), n_cells), strict=True
@@ -79,10 +64,10 @@ def _approximate(x: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:
     return found
 
 
-def neighbor_graph(features: Matrix, k: int) -> Adjacency:
+def neighbor_graph(points: np.ndarray, k: int) -> Adjacency:
     """Join each row to its `k` nearest. Past `EXACT_ROWS` rows the search is approximate."""
-    rng, n = np.random.default_rng(0), features.shape[0]
-    x, k = _points(features, rng), min(k, n - 1)
+    rng, n = np.random.default_rng(0), len(points)
+    x, k = _jittered(points, rng), min(k, n - 1)
     found = _nearest(x, x, k + 1) if n <= EXACT_ROWS else _approximate(x, k + 1, rng)
     others = found != np.arange(n)[:, None]
     others[others.all(axis=1), -1] = False

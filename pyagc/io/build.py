@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pyagc.features import values
+from pyagc.features.wide import as_points
 from pyagc.graph import Adjacency, Column, Graph, ReadInfo
 from pyagc.graph.neighbors import neighbor_graph
 from pyagc.io.matrices import add_features, checked_matrix, take_vectors
@@ -176,7 +177,7 @@ def build_graph(
                 "and --target-column; if not, keep a column with --type COLUMN=KIND."
             )
         k = min(options.neighbors or min(_NEIGHBORS, max(2, graph.n_nodes // 8)), graph.n_nodes - 1)
-        graph.adjacency = neighbor_graph(graph.features, k)
+        graph.adjacency = neighbor_graph(as_points(graph.features), k)
         if transformer is None and graph.transformer is not None:
             graph.transformer.neighbors = int(k)
         graph.info.note(

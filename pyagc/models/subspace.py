@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from pyagc.features.svd import leading_eigenpairs, leading_subspace
 from pyagc.models.smoothing import row_blocks
 
 
@@ -17,8 +19,8 @@ def left_singular_vectors(
 ) -> Tensor:
     """The `count` leading left singular vectors of ``lift(matrix)``, by randomised SVD.
 
-    Smoothed features are close to rank one, so the sums run in float64 and the basis is made
-    orthonormal in every iteration. Columns beyond the rank are zero, not noise.
+    Smoothed features are close to rank one, so the sums run in float64. Columns beyond the rank
+    are zero, not noise.
 
     Args:
         matrix: ``[n, f]``.
@@ -31,21 +33,21 @@ def left_singular_vectors(
     n, width = len(matrix), lift(matrix[:1]).size(1)
     slices = row_blocks(n, width)
 
-    def gram_times(basis: Tensor) -> Tensor:
+    def gram_times(columns: np.ndarray) -> np.ndarray:
+        basis = torch.as_tensor(columns, device=matrix.device)
         product = torch.zeros_like(basis)
         for rows in slices:
             block = lift(matrix[rows].to(dtype))
             product.addmm_(block.T, block @ basis)
-        return product
+        return product.cpu().numpy()
 
     size = min(count + oversampling, n, width)
-    basis = torch.linalg.qr(torch.randn(width, size, dtype=dtype, device=matrix.device)).Q
-    for _ in range(iterations + 1 if size < width else 0):
-        basis = torch.linalg.qr(gram_times(basis)).Q
-    squares, rotation = torch.linalg.eigh(basis.T @ gram_times(basis))
-    values, rotation = squares.flip(0)[:count].clamp(min=0).sqrt(), rotation.flip(1)[:, :count]
-    real = values > values[:1] * 2 * torch.finfo(torch.float32).eps
-    projection = basis @ (rotation * torch.where(real, 1 / values, 0))
+    start = torch.randn(width, size, dtype=dtype, device=matrix.device).cpu().numpy()
+    basis = leading_subspace(gram_times, start, iterations + 1 if size < width else 0)
+    rotation, squares = leading_eigenpairs(basis.T @ gram_times(basis), count)
+    values = np.sqrt(squares.clip(min=0))
+    values = values[values > values[:1] * 2 * np.finfo(np.float32).eps]
+    projection = torch.tensor(basis @ rotation[:, : len(values)] / values, device=matrix.device)
     out = matrix.new_zeros(n, count)
     for rows in slices:
         out[rows, : len(values)] = lift(matrix[rows].to(dtype)) @ projection
