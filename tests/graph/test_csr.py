@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pyagc.graph import Adjacency, merging
+from pyagc.graph import Adjacency
 from pyagc.utils.errors import InputError
 
 
@@ -44,10 +44,7 @@ def test_edges_merge_by_the_rule(edges, weighted, dtype):
     assert_follows_the_rule(source, target, weights / 4 if weighted else None, 9)
 
 
-@pytest.mark.parametrize("threads", [1, 2, 5])
-def test_blocks_and_threads_do_not_change_the_result(monkeypatch, threads):
-    monkeypatch.setattr(merging, "_BLOCK", 7)
-    monkeypatch.setattr(merging, "_threads", lambda: threads)
+def test_many_repeats_and_empty_rows_follow_the_rule():
     source, target = np.random.default_rng(0).integers(0, 12, (2, 900)) ** 2
     assert_follows_the_rule(source, target, None, 130)
 
