@@ -14,6 +14,7 @@ from torch_geometric.utils import spmm
 from pyagc import ops
 from pyagc.encoders.layers import make_linear, reset_all
 from pyagc.nn.conv import is_plain
+from pyagc.ops.checks import check_at_least
 from pyagc.utils.errors import InputError
 
 
@@ -44,7 +45,8 @@ class H2GCNConv(MessagePassing):
         if isinstance(x, tuple | list):
             raise InputError(
                 "H2GCNConv received a tuple of node features, but does not support bipartite "
-                "message passing. Pass one tensor."
+                "message passing. Pass one tensor.",
+                option="x",
             )
         n, loops = x.shape[self.node_dim], self.normalize and self.add_self_loops
         if is_plain(self, x, edge_index):
@@ -109,8 +111,7 @@ class H2GCN(nn.Module):
         bias: bool = True,
     ) -> None:
         super().__init__()
-        if num_layers < 1:
-            raise InputError(f"num_layers must be at least 1, not {num_layers}.")
+        check_at_least(1, num_layers=num_layers)
         self.in_channels = in_channels
         self.hidden_channels = hidden_channels
         self.out_channels = out_channels

@@ -8,11 +8,12 @@ import torch
 from torch import Tensor, nn
 
 from pyagc import ops
-from pyagc.encoders.layerwise.polynormer import LayerwisePass
+from pyagc.encoders.layerwise.row_blocks import PolynormerPasses
 from pyagc.nn import GATConv, GCNConv, LinearLayer
 from pyagc.nn.polynomial import Beta, GlobalLayer, LocalLayer
 from pyagc.ops.adjacency import Edges
-from pyagc.ops.threads import eager
+from pyagc.ops.checks import check_at_least, check_share
+from pyagc.ops.torch_internals import eager
 from pyagc.utils.errors import InputError
 
 
@@ -49,6 +50,12 @@ class Polynormer(nn.Module):
             it has none.
         learn_beta: Whether β is learned for each layer and channel, starting from `beta`.
         share_global_output: Whether all global layers end in the same linear layer.
+
+    Example:
+        >>> x, ring = torch.randn(4, 8), torch.tensor([[0, 1, 2, 3], [1, 2, 3, 0]])
+        >>> encoder = Polynormer(8, 16, 5, local_layers=2, global_layers=1)
+        >>> encoder(x, ring).shape
+        torch.Size([4, 5])
     """
 
     supports_edge_weight = True
@@ -82,9 +89,9 @@ class Polynormer(nn.Module):
     ) -> None:
         super().__init__()
         sizes = {"in_channels": in_channels, "hidden_channels": hidden_channels, "heads": heads}
-        _check_range(1, np.inf, **sizes, out_channels=out_channels, local_layers=local_layers)
-        _check_range(0, np.inf, global_layers=global_layers, warmup_steps=warmup_steps)
-        _check_range(0, 1, in_dropout=in_dropout, dropout=dropout, global_dropout=global_dropout)
+        check_at_least(1, **sizes, out_channels=out_channels, local_layers=local_layers)
+        check_at_least(0, global_layers=global_layers, warmup_steps=warmup_steps)
+        check_share(in_dropout=in_dropout, dropout=dropout, global_dropout=global_dropout)
         self.in_channels, self.out_channels = in_channels, out_channels
         self.hidden_channels, self.heads = hidden_channels, heads
         self.in_dropout, self.dropout, self.global_dropout = in_dropout, dropout, global_dropout
@@ -210,15 +217,9 @@ class Polynormer(nn.Module):
             ``[n, out_channels]`` on the host.
         """
         self._check_features(x)
-        _check_range(1, np.inf, batch_size=batch_size)
-        modes = {module: module.training for module in self.modules()}
-        self.eval()
-        try:
-            run = LayerwisePass(self, x.shape[0], batch_size, allocate or np.empty)
-            return run(x, edge_index, edge_weight)
-        finally:
-            for module, training in modes.items():
-                module.training = training
+        check_at_least(1, batch_size=batch_size)
+        passes = PolynormerPasses(self, x.shape[0], batch_size, allocate or np.empty)
+        return passes(x, edge_index, edge_weight)
 
     def encode_input(self, x: Tensor | ops.SparseMatrix) -> Tensor | ops.SparseMatrix:
         """What the first local layer reads."""
@@ -244,12 +245,6 @@ class Polynormer(nn.Module):
         if len(x.shape) != 2 or x.shape[1] != self.in_channels:
             raise InputError(
                 f"This Polynormer takes features of shape [nodes, {self.in_channels}], "
-                f"not {list(x.shape)}."
+                f"not {list(x.shape)}.",
+                option="x",
             )
-
-
-def _check_range(low: float, high: float, **settings: float) -> None:
-    for name, value in settings.items():
-        if not low <= value <= high:
-            allowed = f"at least {low}" if high == np.inf else f"between {low} and {high}"
-            raise InputError(f"{name} must be {allowed}, not {value}.")

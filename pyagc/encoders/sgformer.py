@@ -8,6 +8,7 @@ from pyagc.encoders.layers import Dropout, make_linear, reset_all
 from pyagc.nn import GCNConv, LinearLayer
 from pyagc.nn.norm import BatchNorm
 from pyagc.ops import compact_features
+from pyagc.ops.checks import check_share
 from pyagc.utils.errors import InputError
 
 
@@ -105,7 +106,9 @@ class SGFormer(nn.Module):
     ) -> None:
         super().__init__()
         if aggregate not in ("add", "cat"):
-            raise InputError(f"Invalid aggregate type {aggregate!r}. Choose 'add' or 'cat'.")
+            raise InputError(
+                f"Invalid aggregate type {aggregate!r}. Choose 'add' or 'cat'.", option="aggregate"
+            )
         self.in_channels = in_channels
         self.hidden_channels = width = hidden_channels
         self.out_channels = out_channels
@@ -114,8 +117,7 @@ class SGFormer(nn.Module):
         self.trans_dropout = trans_dropout
         self.gnn_num_layers = gnn_num_layers
         self.gnn_dropout = gnn_dropout
-        if not 0 <= graph_weight <= 1:
-            raise InputError(f"graph_weight must be between 0 and 1, not {graph_weight}.")
+        check_share(graph_weight=graph_weight)
         self.graph_weight = graph_weight
         self.aggregate = aggregate
         layers: list[nn.Module] = [

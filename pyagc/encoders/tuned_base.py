@@ -13,10 +13,10 @@ from torch_geometric.nn.resolver import activation_resolver, normalization_resol
 from torch_geometric.utils import trim_to_layer
 
 from pyagc.encoders.layers import Dropout, make_linear, reset_all
-from pyagc.encoders.layerwise.batches import OneHopBatches, gather_rows
-from pyagc.ops import SparseMatrix
-from pyagc.utils.errors import InputError, unknown_name
-from pyagc.utils.progress import progress
+from pyagc.encoders.layerwise.one_hop import from_loader, one_hop_passes
+from pyagc.nn.conv import densify
+from pyagc.ops.checks import check_at_least, check_choice
+from pyagc.utils.errors import InputError
 
 _JUMPS = ("last", "cat", "max", "lstm")
 
@@ -70,10 +70,9 @@ class TunedGNN(nn.Module):
         **kwargs: Any,
     ) -> None:
         super().__init__()
-        if num_layers < 1:
-            raise InputError(f"num_layers must be at least 1, not {num_layers}.")
-        if jk is not None and jk not in _JUMPS:
-            raise unknown_name("jk", jk, _JUMPS)
+        check_at_least(1, num_layers=num_layers)
+        if jk is not None:
+            check_choice("jk", jk, _JUMPS)
         self.in_channels = in_channels
         self.hidden_channels = hidden_channels
         self.num_layers = num_layers
@@ -81,7 +80,9 @@ class TunedGNN(nn.Module):
         self.dropout = Dropout(dropout)
         self.act = activation_resolver(act, **(act_kwargs or {}))
         if not (self.act is None or callable(self.act)):
-            raise InputError(f"act must be a name, such as 'relu', or a function; got {act!r}.")
+            raise InputError(
+                f"act must be a name, such as 'relu', or a function; got {act!r}.", option="act"
+            )
         self.act_first = act_first
         self.act_last = act_last
         self.act_kwargs = act_kwargs
@@ -197,32 +198,12 @@ class TunedGNN(nn.Module):
             cache: Whether the batches' edges are sampled once and kept.
         """
         if self.jump is not None:
-            raise InputError(f"Layer-wise inference needs jk None or 'last', not {self.jk!r}.")
+            raise InputError(
+                f"Layer-wise inference needs jk None or 'last', not {self.jk!r}.", option="jk"
+            )
         device = device or next(self.parameters()).device
-        batches = OneHopBatches(loader, self.convs[0], cache)
-        # A norm that takes its statistics from the whole graph must wait for all batches.
-        whole = self.supports_norm_batch
-
-        def step(layer: int, table: Tensor | None, batch: Data) -> Tensor:
-            x = batches.features(batch) if table is None else table[batch.n_id.to(table.device)]
-            edges = [None if t is None else t.to(device) for t in batches.edges(batch)]
-            x = self._convolve(layer, x.to(device), *edges)[: batch.batch_size]
-            return (x if whole else self._finish(layer, x)).to(embedding_device)
-
-        modes = {module: module.training for module in self.modules()}
-        self.eval()
-        try:
-            with progress("Inference", self.num_layers, progress_bar) as advance:
-                table: Any = None
-                for layer in range(self.num_layers):
-                    table = gather_rows((batch, step(layer, table, batch)) for batch in batches)
-                    if whole:
-                        table = self._finish(layer, table.to(device)).to(embedding_device)
-                    advance(1)
-        finally:
-            for module, training in modes.items():
-                module.training = training
-        return table
+        gather, features = from_loader(loader, cache)
+        return one_hop_passes(self, gather, features, device, embedding_device, show=progress_bar)
 
     def _convolve(
         self,
@@ -235,7 +216,7 @@ class TunedGNN(nn.Module):
         if layer == 0 and self.lin_in is not None:
             x = self.dropout(self.lin_in(x))
         elif layer == 0 and not self.supports_sparse_features:
-            x = x.to_dense() if isinstance(x, Tensor | SparseMatrix) else x
+            x = densify(x)
         conv, edges = self.convs[layer], {}
         if self.supports_edge_weight:
             edges["edge_weight"] = edge_weight

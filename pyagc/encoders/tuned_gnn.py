@@ -66,7 +66,8 @@ class TunedGAT(TunedGNN):
         concat = kwargs.pop("concat", True) and not self._is_conv_to_out
         if heads < 1 or (concat and out_channels % heads):
             raise InputError(
-                f"The width ({out_channels}) must be divisible by the number of heads ({heads})."
+                f"The width ({out_channels}) must be divisible by the number of heads ({heads}).",
+                option="heads",
             )
         self.supports_sparse_features = not v2
         width = out_channels // heads if concat else out_channels
@@ -116,7 +117,7 @@ def _conv_options(kind: str, given: dict[str, Any]) -> dict[str, Any]:
     known = _options(TunedGNN).union(*(options for _, options in _TYPES.values()))
     for name in given:
         if name not in known:
-            raise unknown_name("encoder option", name, known)
+            raise unknown_name("encoder option", name, known, option=name)
     given = {name: value for name, value in given.items() if value is not None}
     if foreign := sorted(set(given) - _TYPES[kind][1]):
         warn(f"Ignoring options that a {kind} layer does not have: {', '.join(foreign)}.")
@@ -149,10 +150,14 @@ def create_tuned_gnn(
             ``edgecnn``, in any case.
         **kwargs: Options of the convolution, where None means the default. One that only another
             convolution has is ignored with a warning, and one that none has is an error.
+
+    Example:
+        >>> create_tuned_gnn("gat", 8, 16, num_layers=2, heads=4, residual=True)
+        TunedGAT(8, 16, num_layers=2)
     """
     kind = str(gnn_type).lower()
     if kind not in _TYPES:
-        raise unknown_name("GNN type", gnn_type, _TYPES)
+        raise unknown_name("GNN type", gnn_type, _TYPES, option="gnn_type")
     if kind == "gat" and kwargs.get("v2"):
         kind = "gatv2"
     return _TYPES[kind][0](

@@ -4,7 +4,7 @@ import copy
 import logging
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -18,8 +18,10 @@ from torch_geometric.data import Data
 
 from pyagc.clusters import TorchKMeans
 from pyagc.data.loader import NeighborLoader
-from pyagc.utils.errors import InputError, unknown_name
-from pyagc.utils.progress import progress
+from pyagc.models.steps import run_steps
+from pyagc.ops.checks import check_choice
+from pyagc.ops.torch_internals import is_out_of_memory
+from pyagc.utils.errors import InputError
 
 
 @dataclass
@@ -81,21 +83,12 @@ class BaseModel(ABC, nn.Module):
     def _over_seeds(
         self, function: Callable[..., Tensor], loader: Iterable[Data], verbose: bool
     ) -> Tensor:
-        self.eval()
-        # A slice alone would keep the rows of all the sampled neighbours alive.
-        return torch.cat(
-            [
-                function(**batch.to_dict())[: count_seeds(batch)].clone()
-                for batch in self._batches(loader, "Inference", verbose)
-            ]
-        )
+        def step(batch: Data) -> Tensor:
+            rows = function(**self._on_device(batch).to_dict())
+            return rows[: count_seeds(batch)].clone()  # A slice would keep all the rows alive.
 
-    def _batches(self, loader: Iterable[Any], description: str, verbose: bool) -> Iterator[Any]:
-        total = len(loader) if isinstance(loader, Sized) else None
-        with progress(description, total, verbose) as advance:
-            for batch in loader:
-                yield self._on_device(batch)
-                advance(1)
+        self.eval()
+        return torch.cat(run_steps(step, loader, "Inference" if verbose else None))
 
     def _on_device(self, data: Any) -> Any:
         """`data` where the weights are. The caller's object stays where it is."""
@@ -171,10 +164,12 @@ class TrainableModel(BaseModel):
         **loss_kwargs: Any,
     ) -> float:
         """Take a step for each batch of `loader`, and return the mean of their losses."""
-        losses = [
-            self.train_step(optimizer, partial(self.loss_batch, batch, **loss_kwargs))
-            for batch in self._batches(loader, f"Epoch {epoch:03d}", verbose)
-        ]
+
+        def step(batch: Any) -> LossOutput:
+            objective = partial(self.loss_batch, self._on_device(batch), **loss_kwargs)
+            return self.train_step(optimizer, objective)
+
+        losses = run_steps(step, loader, f"Epoch {epoch:03d}" if verbose else None)
         if not losses:
             raise InputError("The loader gave no batch. Check its nodes, batch_size and drop_last.")
         return self._report(losses, epoch, verbose)
@@ -249,8 +244,7 @@ class ClusteringModel(TrainableModel):
         """
         if not isinstance(data, Data):
             raise TypeError(f"data must be a torch_geometric Data; got {type(data).__name__}.")
-        if method != "kmeans":
-            raise unknown_name("initialisation method", method, ["kmeans"])
+        check_choice("method", method, ["kmeans"])
         if train_idx is not None:
             data = data.subgraph(torch.as_tensor(train_idx))
         self.eval()
@@ -258,8 +252,7 @@ class ClusteringModel(TrainableModel):
         try:
             z = self.embed(**self._on_device(data).to_dict())
         except (MemoryError, RuntimeError) as error:
-            # torch's CPU allocator raises a plain RuntimeError.
-            if isinstance(error, RuntimeError) and "memory" not in str(error).lower():
+            if not is_out_of_memory(error):
                 raise
         if z is None:
             loader = NeighborLoader(data, [fan_out] * num_layers, batch_size=batch_size)

@@ -7,8 +7,8 @@ from torch import Tensor, nn
 
 from pyagc.clusters import DECClusterHead
 from pyagc.models.base import ClusteringModel, LossOutput
-from pyagc.models.checks import check_positive
 from pyagc.models.reconstruction import ReconstructionModel
+from pyagc.ops.checks import check_positive
 
 
 class DAEGC(ReconstructionModel, ClusteringModel):

@@ -17,6 +17,18 @@ class DMoN(PoolingModel):
         n_features: The width of the encoder's output.
         n_clusters: The number of clusters.
         lam: The weight of the penalty on unequal cluster sizes.
+
+    Example:
+        >>> import torch
+        >>> from torch_geometric.data import Data
+        >>> from pyagc.encoders import create_tuned_gnn
+        >>> data = Data(x=torch.eye(4), edge_index=torch.tensor([[0, 1, 2, 3], [1, 0, 3, 2]]))
+        >>> model = DMoN(create_tuned_gnn("gcn", 4, 8, num_layers=1), n_features=8, n_clusters=2)
+        >>> optimizer = torch.optim.Adam(model.parameters(), lr=0.01)
+        >>> for epoch in range(20):
+        ...     loss = model.train_full(data, optimizer, epoch, verbose=False)
+        >>> model.infer_full(data).shape
+        torch.Size([4])
     """
 
     def __init__(

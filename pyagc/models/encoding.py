@@ -6,9 +6,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch_geometric.data import Data
-from torch_geometric.nn.inits import reset
 
+from pyagc.encoders.layers import reset_all
 from pyagc.models.base import LossOutput, TrainableModel, count_seeds
+from pyagc.ops.torch_internals import uncompiled
 from pyagc.utils.misc import filter_kwargs
 
 GRAPH_FIELDS = ("x", "edge_index", "edge_weight", "edge_attr")
@@ -24,7 +25,7 @@ def encode(encoder: nn.Module, *args: Any, **fields: Any) -> Any:
 
     A ``**kwargs`` receives the features and the edges, never labels or masks.
     """
-    forward = getattr(encoder, "_orig_mod", encoder).forward  # torch.compile hides the signature.
+    forward = uncompiled(encoder).forward  # torch.compile hides the signature.
     if len(args) > 2:  # The third may be weights or attributes: the encoder knows.
         return encoder(*args, **filter_kwargs(forward, fields))
     fields = by_name(*args, **fields)
@@ -76,8 +77,7 @@ class EncoderModel(TrainableModel):
 
     def reset_parameters(self) -> None:
         """Draw the weights of the encoder and of every other part again."""
-        for part in self.children():
-            reset(part)
+        reset_all(self)
 
     def embed(self, *args: Any, **kwargs: Any) -> Tensor:
         """The encoder's output, ``[n, d]``."""

@@ -10,10 +10,10 @@ from torch_geometric.nn.conv.gcn_conv import gcn_norm
 from torch_geometric.utils import spmm
 
 from pyagc.models.base import BaseModel
-from pyagc.models.checks import check_not_negative
 from pyagc.models.encoding import encode
 from pyagc.models.smoothing import Smoother, dense_floats, smoother
 from pyagc.nn.conv import is_plain
+from pyagc.ops.checks import check_not_negative
 
 
 class FilterModel(MessagePassing, BaseModel):

@@ -5,8 +5,8 @@ from torch import Tensor, nn
 from pyagc.clusters import SBMClusterHead, SBMMatchClusterHead
 from pyagc.clusters.sbm_cluster_head import VARIANTS
 from pyagc.models.base import LossOutput
-from pyagc.models.checks import check_choice
 from pyagc.models.pooling import PoolingModel
+from pyagc.ops.checks import check_choice
 
 
 class GCSBM(PoolingModel):

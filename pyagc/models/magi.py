@@ -13,9 +13,9 @@ from torch_geometric.data import Data
 from pyagc.data.loader import NeighborLoader
 from pyagc.graph import Adjacency, Graph
 from pyagc.models.base import LossOutput
-from pyagc.models.checks import check_positive
 from pyagc.models.encoding import EncoderModel
 from pyagc.models.pairs import draw_columns, fill_self_pairs, sum_over_edges, sum_over_pairs
+from pyagc.ops.checks import check_positive
 from pyagc.ops.walks import RandomWalker
 from pyagc.utils.errors import InputError
 
@@ -191,7 +191,8 @@ class MAGI(EncoderModel):
         if pos_pairs is None:
             raise InputError(
                 "MAGI needs pos_pairs. Set data.pos_pairs from precompute_full_graph_positive_pairs"
-                ", or take the batches from MAGINeighborLoader."
+                ", or take the batches from MAGINeighborLoader.",
+                option="pos_pairs",
             )
         z = self.embed(x, edge_index, **kwargs)[: kwargs.get("expanded_batch_size", n_seeds)]
         if len(z) < 2 or pos_pairs.size(1) == 0:

@@ -9,8 +9,8 @@ from torch import Tensor
 from torch.nn.functional import cosine_similarity
 
 from pyagc.models.base import BaseModel
-from pyagc.models.checks import check_choice, check_not_negative
 from pyagc.models.smoothing import Smoother, dense_floats, row_blocks, smoother
+from pyagc.ops.checks import check_choice, check_not_negative
 from pyagc.utils.errors import InputError
 
 
@@ -41,7 +41,9 @@ class NAFS(BaseModel):
         if r_list is not None and not (
             np.ndim(r_list) == 1 and len(r_list) and np.asarray(r_list).dtype.kind in "iuf"
         ):
-            raise InputError(f"r_list must be a list of numbers, such as [0.3]; got {r_list!r}.")
+            raise InputError(
+                f"r_list must be a list of numbers, such as [0.3]; got {r_list!r}.", option="r_list"
+            )
         self.K, self.ensemble, self.distance = K, ensemble, distance
         self.r_list = [0.0, 0.1, 0.2, 0.3, 0.4, 0.5] if r_list is None else list(r_list)
 

@@ -5,7 +5,6 @@ from typing import Any, Self
 import torch
 from torch import Tensor
 from torch.nn.functional import softplus
-from torch_geometric.utils.num_nodes import maybe_num_nodes
 
 from pyagc.models.base import LossOutput
 from pyagc.models.walking import NodeTable, WalkModel
@@ -47,14 +46,8 @@ class Node2Vec(WalkModel):
         cpu_embedding: bool = False,
         edge_weight: Tensor | None = None,
     ) -> None:
-        walker = edge_index
-        if not isinstance(walker, RandomWalker):
-            num_nodes = maybe_num_nodes(walker, num_nodes)
-            walker = RandomWalker.from_edge_index(walker, num_nodes, edge_weight)
-        super().__init__(
-            walker, walk_length, context_size, walks_per_node, num_negative_samples, p, q
-        )
-        self.edge_index = edge_index
+        walks = walk_length, context_size, walks_per_node, num_negative_samples, p, q
+        super().__init__(edge_index, num_nodes, edge_weight, *walks)
         self.embedding_dim, self.sparse, self.cpu_embedding = embedding_dim, sparse, cpu_embedding
         self.embedding = NodeTable(self.num_nodes, embedding_dim, sparse, cpu_embedding)
 

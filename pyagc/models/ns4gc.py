@@ -7,10 +7,10 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from pyagc.models.base import LossOutput
-from pyagc.models.checks import check_positive
 from pyagc.models.encoding import mean, seed_edges
 from pyagc.models.pairs import draw_columns, fill_self_pairs, sum_over_edges, sum_over_pairs
 from pyagc.models.views import Transform, TwoViewModel
+from pyagc.ops.checks import check_positive
 from pyagc.ops.negatives import distinct_edges
 
 

@@ -7,12 +7,16 @@ import torch
 from torch import Tensor
 
 from pyagc.ops import normalized_adjacency
-from pyagc.utils.errors import InputError
+from pyagc.ops.checks import check_at_least
+from pyagc.ops.products import full_precision
+from pyagc.utils.memory import blocks
 
 #: Graphs of at most this many nodes are compared with all their nodes, unless told otherwise.
 EXACT_UP_TO = 4096
 #: Larger ones are compared with this many.
 DEFAULT_SAMPLES = 1024
+_CPU_BLOCK, _DEVICE_BLOCK = 2**18, 2**26  # The products that are held at a time.
+_FEWEST_ROWS = 128
 
 #: Takes the products of some rows with all columns, and the slice of those rows. Returns their
 #: share of the loss, and leaves its derivative in place of the products.
@@ -27,8 +31,8 @@ def draw_columns(n: int, num_samples: int | None, device: torch.device) -> tuple
     """
     if num_samples is None:
         num_samples = n if n <= EXACT_UP_TO else DEFAULT_SAMPLES
-    elif num_samples < 2:
-        raise InputError(f"num_samples must be at least 2; got {num_samples}.")
+    else:
+        check_at_least(2, num_samples=num_samples)
     if num_samples >= n:
         columns = torch.arange(n, device=device)
         return columns, columns
@@ -48,7 +52,7 @@ def sum_over_edges(
     left: Tensor, right: Tensor, edge_index: Tensor, edge_weight: Tensor | None = None
 ) -> Tensor:
     """The weighted sum of ``left[i] · right[j]`` over the edges (i, j), by one sparse product."""
-    dtype = torch.promote_types(left.dtype, torch.float32)
+    dtype = full_precision(left.dtype)
     matrix = normalized_adjacency(
         edge_index, edge_weight, len(left), norm=None, self_loops=False, dtype=dtype
     )
@@ -57,7 +61,7 @@ def sum_over_edges(
 
 def sum_over_pairs(left: Tensor, right: Tensor, score: Score) -> Tensor:
     """The sum of `score` over blocks of rows of ``left @ right.T``, which is never held whole."""
-    dtype = torch.promote_types(left.dtype, torch.float32)
+    dtype = full_precision(left.dtype)
     with torch.autocast(left.device.type, enabled=False):
         return _SumOverPairs.apply(left.to(dtype), right.to(dtype), score, torch.is_grad_enabled())
 
@@ -67,12 +71,11 @@ class _SumOverPairs(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, left: Tensor, right: Tensor, score: Score, with_grad: bool) -> Tensor:
-        entries = 2**18 if left.is_cpu else 2**26
-        height = max(entries // max(len(right), 1), 128)
+        entries = _CPU_BLOCK if left.is_cpu else _DEVICE_BLOCK
+        height = max(entries // max(len(right), 1), _FEWEST_ROWS)
         total = left.new_zeros(())
         grad_left, grad_right = left.new_empty(left.shape), right.new_zeros(right.shape)
-        for start in range(0, len(left), height):
-            rows = slice(start, min(start + height, len(left)))
+        for rows in blocks(len(left), height):
             block = left[rows] @ right.T
             total += score(block, rows)
             if with_grad:

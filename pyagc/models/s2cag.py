@@ -7,9 +7,9 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from pyagc.models.base import BaseModel
-from pyagc.models.checks import check_not_negative, check_positive
 from pyagc.models.smoothing import Smoother, dense_floats, smoother
 from pyagc.models.subspace import left_singular_vectors
+from pyagc.ops.checks import check_not_negative, check_positive
 from pyagc.utils.errors import InputError
 
 
@@ -99,7 +99,9 @@ class MS2CAG(_SubspaceModel):
     def embed(self, x: Tensor, edge_index: Tensor, **kwargs: Any) -> Tensor:
         """The embedding, ``[n, n_clusters]``."""
         if self.n_clusters > len(x):
-            raise InputError(f"Cannot make {self.n_clusters} clusters of {len(x)} nodes.")
+            raise InputError(
+                f"Cannot make {self.n_clusters} clusters of {len(x)} nodes.", option="n_clusters"
+            )
         graph = smoother(edge_index, kwargs.get("edge_weight"), undirected=True)
         h = graph.unit(self._smooth(x, graph))
         # With ω = H Hᵀ 1, ω ωᵀ / Σω is H d dᵀ Hᵀ, where d is the direction of Hᵀ 1.

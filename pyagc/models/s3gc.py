@@ -10,13 +10,14 @@ from torch.nn.functional import normalize
 from torch.optim import Optimizer
 
 from pyagc.models.base import LossOutput
-from pyagc.models.checks import check_choice, check_not_negative
 from pyagc.models.smoothing import dense_floats, smoother
 from pyagc.models.walking import NodeTable, WalkModel
+from pyagc.ops.checks import check_choice, check_not_negative
 from pyagc.ops.walks import RandomWalker
-from pyagc.utils.errors import InputError, unknown_name
+from pyagc.utils.errors import InputError
 
 _DIFFUSION_KEYWORDS = ("alpha", "t", "edge_weight")
+_SCALES = {"small": 50_000, "medium": 3_000_000, "large": math.inf}  # Each is for fewer nodes.
 
 
 @torch.no_grad()
@@ -44,19 +45,21 @@ def precompute_features(
         verbose: Accepted for older scripts; nothing is printed.
         **kwargs: ``alpha`` (0.2), ``t`` for h (5), and ``edge_weight``.
     """
-    check_choice("diffusion method", method, ("ppr", "heat", "custom"))
+    check_choice("method", method, ("ppr", "heat", "custom"))
     check_not_negative(k_hop=k_hop, alpha=kwargs.get("alpha", 0), t=kwargs.get("t", 0))
-    for name in kwargs.keys() - set(_DIFFUSION_KEYWORDS):
-        raise unknown_name("keyword", name, _DIFFUSION_KEYWORDS)
+    for name in kwargs:
+        check_choice("keyword", name, _DIFFUSION_KEYWORDS)
     if len(x) != num_nodes:
-        raise InputError(f"x has {len(x)} rows, but num_nodes is {num_nodes}.")
+        raise InputError(f"x has {len(x)} rows, but num_nodes is {num_nodes}.", option="num_nodes")
     alpha, heat, hops = kwargs.get("alpha", 0.2), kwargs.get("t", 5.0), range(k_hop + 1)
     if method == "ppr":
         coefs = [alpha * (1 - alpha) ** t for t in hops]
     elif method == "heat":
         coefs = [math.exp(-heat) * heat**t / math.factorial(t) for t in hops]
     elif coefs is None or len(coefs) != len(hops):
-        raise InputError(f"method='custom' needs k_hop + 1 = {len(hops)} coefs; got {coefs}.")
+        raise InputError(
+            f"method='custom' needs k_hop + 1 = {len(hops)} coefs; got {coefs}.", option="coefs"
+        )
     x, graph = dense_floats(x), smoother(edge_index, kwargs.get("edge_weight"), add_self_loops)
     return graph.polynomial(x, [0, 1]), graph.polynomial(x, [float(w) for w in coefs])
 
@@ -92,8 +95,8 @@ class CompositeOptimizer:
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         """Restore every optimiser. If a name is missing, it is a ``KeyError`` and none changes."""
-        for name in self.optimizers.keys() - state_dict.keys():
-            raise KeyError(f"The state has no optimiser {name!r}, only {list(state_dict)}.")
+        if missing := sorted(self.optimizers.keys() - state_dict.keys()):
+            raise KeyError(f"The state has no optimiser {missing[0]!r}, only {list(state_dict)}.")
         for name, optimizer in self.optimizers.items():
             optimizer.load_state_dict(state_dict[name])
 
@@ -155,17 +158,13 @@ class S3GC(WalkModel):
         keep_embeddings_on_cpu: bool = False,
         edge_weight: Tensor | None = None,
     ) -> None:
-        walker = edge_index
-        if not isinstance(walker, RandomWalker):
-            walker = RandomWalker.from_edge_index(walker, num_nodes, edge_weight)
-        super().__init__(
-            walker, walk_length, context_size, walks_per_node, num_negative_samples, p, q
-        )
-        check_choice("scale", scale, ("auto", "small", "medium", "large"))
+        walks = walk_length, context_size, walks_per_node, num_negative_samples, p, q
+        super().__init__(edge_index, num_nodes, edge_weight, *walks)
+        check_choice("scale", scale, ("auto", *_SCALES))
         if scale == "auto":
-            scale = "small" if num_nodes < 50_000 else "medium" if num_nodes < 3e6 else "large"
+            scale = next(name for name, limit in _SCALES.items() if num_nodes < limit)
         self.in_channels, self.hidden_channels, self.scale = in_channels, hidden_channels, scale
-        self.edge_index, self.keep_embeddings_on_cpu = edge_index, keep_embeddings_on_cpu
+        self.keep_embeddings_on_cpu = keep_embeddings_on_cpu
         large = scale == "large"
         table = NodeTable(num_nodes, hidden_channels, large, keep_embeddings_on_cpu)
         deep = scale != "small"

@@ -8,10 +8,10 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from pyagc.models.base import BaseModel
-from pyagc.models.checks import check_not_negative, check_positive
 from pyagc.models.encoding import encode
 from pyagc.models.smoothing import dense_floats, smoother
 from pyagc.models.subspace import left_singular_vectors
+from pyagc.ops.checks import check_not_negative, check_positive
 
 
 class SAGSC(BaseModel):

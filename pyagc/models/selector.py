@@ -6,10 +6,10 @@ from torch import Tensor, nn
 
 from pyagc.clusters import SelectorClusterHead
 from pyagc.models.base import ClusteringModel, LossOutput
-from pyagc.models.checks import check_positive
 from pyagc.models.encoding import seed_edges
 from pyagc.models.ns4gc import ns4gc_loss
 from pyagc.models.views import Transform, TwoViewModel
+from pyagc.ops.checks import check_positive
 
 
 class Selector(TwoViewModel, ClusteringModel):

@@ -12,6 +12,7 @@ from torch_geometric.utils import to_undirected
 
 from pyagc.graph import Adjacency
 from pyagc.ops import normalized_adjacency
+from pyagc.ops.products import full_precision
 from pyagc.ops.propagation import as_tensor, degrees, propagate
 from pyagc.utils.memory import allocate, blocks
 
@@ -26,7 +27,7 @@ def row_blocks(n: int, width: int) -> list[slice]:
 def dense_floats(x: Tensor) -> Tensor:
     """`x` as a dense float32 tensor, or as float64 if it is that."""
     x = x if x.layout == torch.strided else x.to_dense()
-    return x.to(torch.promote_types(x.dtype, torch.float32))
+    return x.to(full_precision(x.dtype))
 
 
 class Smoother(ABC):

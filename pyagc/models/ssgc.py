@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from pyagc.models.checks import check_not_negative, check_positive
 from pyagc.models.filtering import FilterModel
+from pyagc.ops.checks import check_not_negative, check_positive
 
 
 class SSGC(FilterModel):

@@ -7,10 +7,11 @@ import torch
 from torch import Tensor, nn
 from torch.optim import Optimizer
 from torch.utils.data import DataLoader
+from torch_geometric.utils.num_nodes import maybe_num_nodes
 
 from pyagc.models.base import LossOutput, TrainableModel
-from pyagc.models.checks import check_positive
 from pyagc.ops import edge_dot
+from pyagc.ops.checks import check_positive
 from pyagc.ops.walks import RandomWalker
 from pyagc.utils.errors import InputError
 
@@ -41,7 +42,9 @@ class WalkModel(TrainableModel):
 
     def __init__(
         self,
-        walker: RandomWalker,
+        edges: Tensor | RandomWalker,
+        num_nodes: int | None,
+        edge_weight: Tensor | None,
         walk_length: int,
         context_size: int,
         walks_per_node: int,
@@ -52,12 +55,18 @@ class WalkModel(TrainableModel):
         super().__init__()
         if not 2 <= context_size <= walk_length:
             raise InputError(
-                f"context_size must be from 2 to walk_length ({walk_length}); got {context_size}."
+                f"context_size must be from 2 to walk_length ({walk_length}); got {context_size}.",
+                option="context_size",
             )
         check_positive(
             walks_per_node=walks_per_node, num_negative_samples=num_negative_samples, p=p, q=q
         )
-        self.walker, self.num_nodes = walker, walker.num_nodes
+        self.edge_index = edges
+        if not isinstance(edges, RandomWalker):
+            edges = RandomWalker.from_edge_index(
+                edges, maybe_num_nodes(edges, num_nodes), edge_weight
+            )
+        self.walker, self.num_nodes = edges, edges.num_nodes
         self.walk_length, self.context_size = walk_length - 1, context_size
         self.walks_per_node, self.num_negative_samples = walks_per_node, num_negative_samples
         self.p, self.q = p, q

@@ -1,12 +1,14 @@
 """Attention between all nodes of a graph, at a cost linear in their number."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 
 from pyagc.nn.linear import LinearLayer
 from pyagc.ops import segment_sum
 from pyagc.ops.products import full_precision
-from pyagc.ops.threads import eager
+from pyagc.ops.torch_internals import eager
 from pyagc.utils.errors import InputError
 
 _TINY = 1e-12
@@ -24,7 +26,9 @@ class LinearAttention(nn.Module):
     def __init__(self, channels: int, heads: int = 1, qk_shared: bool = False) -> None:
         super().__init__()
         if heads < 1 or channels % heads:
-            raise InputError(f"{channels} channels cannot be split among {heads} heads.")
+            raise InputError(
+                f"{channels} channels cannot be split among {heads} heads.", option="heads"
+            )
         self.heads = heads
         self.key = LinearLayer(channels, channels, bias=False)
         self.query = None if qk_shared else LinearLayer(channels, channels, bias=False)
@@ -94,9 +98,11 @@ def _attend_by_graph(queries: Tensor, keys: Tensor, values: Tensor, batch: Tenso
     unequal the graphs are.
     """
     if batch.shape != keys.shape[:1]:
-        raise InputError(f"batch has the shape {list(batch.shape)}, for {len(keys)} nodes.")
+        raise InputError(
+            f"batch has the shape {list(batch.shape)}, for {len(keys)} nodes.", option="batch"
+        )
     _, graph, sizes = batch.unique(return_inverse=True, return_counts=True)
-    length = -(-len(batch) // len(sizes))
+    length = math.ceil(len(batch) / len(sizes))
     pages = (sizes + length - 1) // length
     owner = torch.repeat_interleave(pages)
     padding = pages * length - sizes

@@ -10,7 +10,7 @@ from torch_geometric.typing import OptPairTensor, OptTensor
 from pyagc.nn.linear import LinearLayer
 from pyagc.ops import SparseMatrix, compact_features, gat_attention, normalized_adjacency
 from pyagc.ops.adjacency import Edges
-from pyagc.ops.threads import transforming
+from pyagc.ops.torch_internals import transforming
 from pyagc.utils.errors import InputError
 
 # Registering one of these means that someone wants to see or change the message of each edge.
@@ -130,7 +130,8 @@ class GATConv(pyg.GATConv):
             if edge_weight is not None:
                 raise InputError(
                     "GATConv cannot use edge_weight with edge features, bipartite graphs, "
-                    "returned attention weights, hooks or explainers. Pass it as edge_attr."
+                    "returned attention weights, hooks or explainers. Pass it as edge_attr.",
+                    option="edge_weight",
                 )
             return super().forward(
                 densify(x), edge_index, edge_attr, size, return_attention_weights

@@ -1,6 +1,7 @@
 """Linear layers that can compute only some of their outputs."""
 
 import math
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -9,19 +10,27 @@ from pyagc.ops import SparseMatrix
 from pyagc.ops.dense import linear
 
 
-def _check_subset(output_subset: Tensor) -> Tensor:
+def _outputs(layer: Any, output_subset: Tensor | None) -> tuple[Tensor, Tensor | None]:
+    """The weight and the bias of `layer`, for the outputs wanted."""
+    if output_subset is None:
+        return layer.weight, layer.bias
     subset = torch.as_tensor(output_subset)
     if subset.dim() != 1:
         raise NotImplementedError(
             f"output_subset must have one dimension, but has the shape {list(subset.shape)}."
         )
-    return subset
+    return layer.weight[..., subset, :], None if layer.bias is None else layer.bias[..., subset]
 
 
 class LinearLayer(nn.Linear):
     """A :class:`torch.nn.Linear` that can compute a subset of its outputs, at their cost alone.
 
     The constructor and the ``state_dict`` are those of :class:`torch.nn.Linear`.
+
+    Example:
+        >>> layer, x = LinearLayer(8, 1000), torch.randn(4, 8)
+        >>> layer(x, output_subset=torch.tensor([7, 2])).shape
+        torch.Size([4, 2])
     """
 
     def forward(self, x: Tensor | SparseMatrix, output_subset: Tensor | None = None) -> Tensor:
@@ -31,11 +40,7 @@ class LinearLayer(nn.Linear):
             x: Dense, or a sparse matrix.
             output_subset: A one-dimensional index of the outputs to compute, in their order.
         """
-        weight: Tensor = self.weight
-        bias: Tensor | None = self.bias
-        if output_subset is not None:
-            subset = _check_subset(output_subset)
-            weight, bias = weight[subset], None if bias is None else bias[subset]
+        weight, bias = _outputs(self, output_subset)
         if isinstance(x, Tensor):
             if x.layout == torch.strided:
                 return linear(x, weight, bias)
@@ -94,11 +99,7 @@ class StackedLinearLayer(nn.Module):
             output_subset: A one-dimensional index of the outputs to compute.
             stack_subset: ``[..., s]``: for each row, the stacks that its inputs go through.
         """
-        weight: Tensor = self.weight
-        bias: Tensor | None = self.bias
-        if output_subset is not None:
-            subset = _check_subset(output_subset)
-            weight, bias = weight[:, subset], None if bias is None else bias[:, subset]
+        weight, bias = _outputs(self, output_subset)
         if stack_subset is not None:
             weight, bias = weight[stack_subset], None if bias is None else bias[stack_subset]
         out = torch.einsum("...si,...soi->...so", x, weight)

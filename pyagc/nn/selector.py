@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from pyagc.nn.linear import LinearLayer
-from pyagc.utils.errors import InputError
+from pyagc.ops.checks import check_positive
 
 
 class SelectorZU(nn.Module):
@@ -27,6 +27,11 @@ class SelectorZU(nn.Module):
     Attributes:
         memory: An embedding with a row of ``memory_size × exogenous_size`` for each output.
         selector: Maps the input to logits, ``[B, out_features, memory_size]``.
+
+    Example:
+        >>> selector = SelectorZU(in_features=8, memory_size=3, exogenous_size=5, out_features=2)
+        >>> selector(torch.randn(4, 8)).shape
+        torch.Size([4, 2, 5])
     """
 
     def __init__(
@@ -40,8 +45,7 @@ class SelectorZU(nn.Module):
         **kwargs: Any,
     ) -> None:
         super().__init__()
-        if not temperature > 0:
-            raise InputError(f"temperature must be positive, not {temperature}.")
+        check_positive(temperature=temperature)
         self.in_features, self.out_features = in_features, out_features
         self.memory_size, self.exogenous_size = memory_size, exogenous_size
         self.temperature = temperature

@@ -11,7 +11,7 @@ from pyagc.ops.cache import fingerprint, remember
 from pyagc.ops.pattern import Pattern, check_indices, plain_edges
 from pyagc.ops.products import full_precision
 from pyagc.ops.sparse import SparseMatrix
-from pyagc.ops.threads import eager
+from pyagc.ops.torch_internals import coo_arrays, eager
 from pyagc.utils.errors import InputError, unknown_name
 
 Edges: TypeAlias = Tensor | SparseMatrix | Adjacency
@@ -44,7 +44,7 @@ def normalized_adjacency(
         dtype: The type of the features that it will multiply.
     """
     if norm not in ("sym", "rw", None):
-        raise unknown_name("normalisation", str(norm), ["sym", "rw", "None"])
+        raise unknown_name("normalisation", str(norm), ["sym", "rw", "None"], option="norm")
     graph, dtype = edge_index, full_precision(dtype)
     arrays = _arrays(graph, edge_weight)
     structure = (fingerprint(arrays[:-1]), num_nodes)
@@ -73,6 +73,14 @@ def inverse_degree(degree: Tensor, power: float) -> Tensor:
     return degree.where(linked, 1).pow(-power) * linked
 
 
+def scale_entries(matrix: SparseMatrix, by_row: Tensor, by_column: Tensor | None) -> SparseMatrix:
+    """``diag(by_row) · matrix · diag(by_column)``: the step of every degree normalisation."""
+    values = matrix.values * by_row.index_select(0, matrix.pattern.rows)
+    if by_column is not None:
+        values = values * by_column.index_select(0, matrix.pattern.indices)
+    return matrix.with_values(values)
+
+
 def _is_list(graph: Edges) -> bool:
     return isinstance(graph, Tensor) and graph.layout == torch.strided
 
@@ -81,21 +89,28 @@ def _arrays(graph: Edges, edge_weight: Tensor | None) -> list[Tensor | np.ndarra
     """All the memory that defines `graph`, with the weights last."""
     if not isinstance(graph, Edges):
         raise InputError(
-            f"edge_index must be a tensor of edges or a torch sparse matrix, not {type(graph)}."
+            f"edge_index must be a tensor of edges or a torch sparse matrix, not {type(graph)}.",
+            option="edge_index",
         )
     if isinstance(graph, Tensor) and _is_list(graph):
         edges = plain_edges(graph)
         if edge_weight is not None and edge_weight.numel() != graph.size(1):
-            raise InputError(f"Got {edge_weight.numel()} edge weights for {graph.size(1)} edges.")
+            raise InputError(
+                f"Got {edge_weight.numel()} edge weights for {graph.size(1)} edges.",
+                option="edge_weight",
+            )
         return [edges, edge_weight]
     if edge_weight is not None:
-        raise InputError("A sparse adjacency matrix holds its own weights. Leave edge_weight out.")
+        raise InputError(
+            "A sparse adjacency matrix holds its own weights. Leave edge_weight out.",
+            option="edge_weight",
+        )
     if isinstance(graph, Adjacency):
         return [graph.indptr, graph.indices, graph.weights]
     if isinstance(graph, SparseMatrix):
         return [graph.values]
     if graph.is_sparse:
-        return [graph._indices(), graph._values()]
+        return [*coo_arrays(graph)]
     if graph.layout in (torch.sparse_csr, torch.sparse_bsr):
         return [graph.crow_indices(), graph.col_indices(), graph.values()]
     return [graph.ccol_indices(), graph.row_indices(), graph.values()]
@@ -147,7 +162,4 @@ def _normalize(matrix: SparseMatrix, norm: Norm) -> SparseMatrix:
     if (degree < 0).any():
         raise InputError("The weights of a node's edges have a negative sum. Make them positive.")
     scale = inverse_degree(degree, 0.5 if norm == "sym" else 1)
-    values = matrix.values * scale.index_select(0, matrix.pattern.rows)
-    if norm == "sym":
-        values = values * scale.index_select(0, matrix.pattern.indices)
-    return matrix.with_values(values)
+    return scale_entries(matrix, scale, scale if norm == "sym" else None)

@@ -8,7 +8,7 @@ from pyagc.ops.masks import dropout
 from pyagc.ops.products import full_precision
 from pyagc.ops.segment import segment_softmax
 from pyagc.ops.sparse import SparseMatrix
-from pyagc.ops.threads import eager
+from pyagc.ops.torch_internals import eager
 from pyagc.utils.errors import InputError
 
 

@@ -1,17 +1,18 @@
 """Tall dense products through oneDNN, which beats torch's default on some x86 processors."""
 
-from functools import cache
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from pyagc.ops.kernels import suits_kernels
 from pyagc.ops.pages import by_rows
-from pyagc.ops.threads import suits_kernels
+from pyagc.ops.torch_internals import onednn_linear
 
 # oneDNN takes about a millisecond to prepare each new shape, so small products are not worth it.
 _MIN_MULTIPLICATIONS = 2**25
 _MIN_WIDTH = 32
+_X86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
@@ -32,14 +33,8 @@ def _suits_onednn(x: Tensor, weight: Tensor) -> bool:
         and x.size(1) == weight.size(1)
         and bool(torch.backends.mkldnn.enabled)
         and not torch.is_autocast_enabled("cpu")
-        and _has_onednn()
+        and _X86
     )
-
-
-@cache
-def _has_onednn() -> bool:
-    x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    return x86 and hasattr(torch.ops.mkldnn, "_linear_pointwise")
 
 
 class _Linear(torch.autograd.Function):
@@ -47,9 +42,8 @@ class _Linear(torch.autograd.Function):
     def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         ctx.save_for_backward(x, weight)
         bias = None if bias is None else bias.contiguous()  # oneDNN would ignore its stride
-        operands: tuple[Any, ...] = (weight.contiguous(), bias, "none", [], "")
-        product = torch.ops.mkldnn._linear_pointwise
-        return by_rows(lambda rows: product(x[rows], *operands), x, (len(x), len(weight)))
+        matrix = weight.contiguous()
+        return by_rows(lambda rows: onednn_linear(x[rows], matrix, bias), x, (len(x), len(weight)))
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:

@@ -4,9 +4,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from pyagc.ops.kernels import kernel, run_blocks, suits_kernels
 from pyagc.ops.pattern import Pattern, index_dtype
 from pyagc.ops.sparse import SparseMatrix
-from pyagc.ops.threads import eager, kernel, run_blocks, suits_kernels
+from pyagc.ops.torch_internals import eager
 
 # A sparse product costs about as much as a dense one when a fifth of the values are set.
 _MAX_DENSITY = 0.1

@@ -7,9 +7,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import layer_norm
 
+from pyagc.ops.kernels import kernel, run_blocks, suits_kernels
 from pyagc.ops.masks import Mask, Masked, draw_mask, dropout, fill_mask
 from pyagc.ops.pages import empty
-from pyagc.ops.threads import eager, kernel, run_blocks, suits_kernels
+from pyagc.ops.torch_internals import eager
 
 _BLOCK = 512
 

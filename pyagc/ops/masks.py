@@ -6,10 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from pyagc.ops.checks import check_share
+from pyagc.ops.kernels import kernel, run_blocks, suits_kernels
 from pyagc.ops.pages import empty
 from pyagc.ops.sparse import SparseMatrix
-from pyagc.ops.threads import eager, kernel, run_blocks, suits_kernels
-from pyagc.utils.errors import InputError
+from pyagc.ops.torch_internals import eager
 
 Features = TypeVar("Features", bound=Tensor | SparseMatrix)
 #: A seed, the 32-bit number below which a hash drops its value, and the factor on the others.
@@ -20,10 +21,11 @@ _RUN = 1024
 
 def draw_mask(p: float, rescale: bool = True) -> Mask:
     """A mask that drops a share `p` of values, seeded from torch's generator."""
-    if not 0 <= p <= 1:
-        raise InputError(f"A dropout rate must be between 0 and 1, not {p}.")
+    check_share(dropout=p)
     seed = int(torch.randint(2**62, (), device="cpu")) if p else 0
-    scale = 0.0 if p == 1 else 1 / (1 - p) if rescale else 1.0
+    scale = 0.0
+    if p < 1:
+        scale = 1 / (1 - p) if rescale else 1.0
     return seed, min(round(p * 2**32), 2**32 - 1), scale
 
 
@@ -81,10 +83,8 @@ def dropout(x: Features, p: float = 0.5, training: bool = True, rescale: bool = 
 
 
 def _drop(x: Tensor, p: float, rescale: bool) -> Tensor:
-    if not suits_kernels(x):
-        return (
-            torch.nn.functional.dropout(x, p)
-            if rescale
-            else x * torch.empty_like(x).bernoulli_(1 - p)
-        )
-    return Masked.apply(x, draw_mask(p, rescale))
+    if suits_kernels(x):
+        return Masked.apply(x, draw_mask(p, rescale))
+    if rescale:
+        return torch.nn.functional.dropout(x, p)
+    return x * torch.empty_like(x).bernoulli_(1 - p)

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pyagc.ops.threads import as_array, kernel
+from pyagc.ops.kernels import as_array, kernel
 from pyagc.utils.errors import InputError
 
 

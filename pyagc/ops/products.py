@@ -12,9 +12,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
+from pyagc.ops.kernels import kernel, run_blocks, suits_kernels
 from pyagc.ops.pages import by_rows
 from pyagc.ops.pattern import Pattern, check_indices, plain_edges
-from pyagc.ops.threads import eager, kernel, run_blocks, suits_kernels
+from pyagc.ops.torch_internals import eager
 from pyagc.utils.errors import InputError
 
 _CHUNK_VALUES = 2**22

@@ -8,6 +8,9 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
+from pyagc.ops.adjacency import inverse_degree, scale_entries
+from pyagc.ops.pattern import Pattern
+from pyagc.ops.sparse import SparseMatrix
 from pyagc.utils.distributed import broadcast, rank, world_size
 from pyagc.utils.errors import unknown_name
 from pyagc.utils.memory import BLOCK_ROWS, allocate, blocks
@@ -30,25 +33,40 @@ def edge_blocks(indptr: np.ndarray) -> list[slice]:
     return [slice(int(start), int(stop)) for start, stop in pairwise(cuts)]
 
 
-def shared_blocks(out: np.ndarray, slices: list[slice] | None = None) -> Iterator[slice]:
-    """Yield the rows of `out` that this rank is to fill, then fetch those of the other ranks.
+def own_blocks(slices: list[slice], owner: int | None = None) -> list[slice]:
+    """The run of `slices` that a rank computes; by default this rank. All compute a lone one."""
+    if len(slices) == 1:
+        return slices
+    owner = rank() if owner is None else owner
+    return slices[len(slices) * owner // world_size() : len(slices) * (owner + 1) // world_size()]
+
+
+def shared_blocks(
+    out: np.ndarray, slices: list[slice] | None = None, via: torch.device | str = "cpu"
+) -> Iterator[slice]:
+    """Yield the rows of `out` that this rank is to fill, then fetch the others `via` a device.
 
     The blocks do not depend on the number of ranks, so neither does the result.
     """
     slices = list(blocks(len(out))) if slices is None else slices
-    ranks = world_size() if len(slices) > 1 else 1
-    yield from slices[rank() % ranks :: ranks]
-    for number, rows in enumerate(slices if ranks > 1 else []):
-        broadcast(torch.from_numpy(out[rows].view(np.uint8)), number % ranks)
+    yield from own_blocks(slices)
+    if world_size() == 1 or len(slices) == 1:
+        return
+    for owner in range(world_size()):
+        for rows in own_blocks(slices, owner):
+            block = torch.from_numpy(out[rows].view(np.uint8))
+            block.copy_(broadcast(block.to(via), owner))
 
 
 def degrees(indptr: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
     """The total weight of each row, as float64."""
     counts = np.diff(indptr)
     total = counts.astype(np.float64)
-    for rows in edge_blocks(indptr) if weights is not None else []:
+    if weights is None:
+        return total
+    for rows in edge_blocks(indptr):
         owner = np.repeat(np.arange(rows.stop - rows.start), counts[rows])
-        values = weights[indptr[rows.start] : indptr[rows.stop]]  # type: ignore[index]
+        values = weights[indptr[rows.start] : indptr[rows.stop]]
         total[rows] = np.bincount(owner, values, rows.stop - rows.start)
     return total
 
@@ -84,32 +102,32 @@ def propagate(
         memory_limit: Decides whether a new `out` goes to disk.
     """
     if norm not in ("rw", "sym"):
-        raise unknown_name("normalisation", norm, ("rw", "sym"))
+        raise unknown_name("normalisation", norm, ("rw", "sym"), option="norm")
     out = allocate(x.shape, x.dtype, memory_limit) if out is None else out
-    total = degrees(indptr, weights) + self_loops
-    inverse = np.divide(1, total, out=np.zeros_like(total), where=total > 0)
-    root = np.sqrt(inverse).astype(np.float32) if norm == "sym" else None
+    inverse = inverse_degree(torch.from_numpy(degrees(indptr, weights) + self_loops), 1)
+    # Saved models depend on each rounding here: NumPy's root in float64, and the weights last.
+    root = torch.from_numpy(np.sqrt(inverse.numpy())).float() if norm == "sym" else None
     table = as_tensor(x)
     for rows in shared_blocks(out, edge_blocks(indptr)):
         edges = slice(indptr[rows.start], indptr[rows.stop])
         neighbours = as_tensor(indices[edges])
         offsets = as_tensor(indptr[rows.start : rows.stop + 1] - edges.start).to(neighbours.dtype)
         # Entries are scaled before the sum, which could otherwise overflow a float16.
-        left = inverse[rows].astype(np.float32) if root is None else root[rows]
-        values = np.repeat(left, np.diff(offsets.numpy()))
-        if root is not None:
-            values *= root[indices[edges]]
+        pattern = Pattern(offsets, neighbours, (len(offsets) - 1, len(x)))
+        links = SparseMatrix(pattern, torch.ones((), dtype=torch.float32).expand(len(neighbours)))
+        left = inverse[rows].float() if root is None else root[rows]
+        values = scale_entries(links, left, root).values
         if weights is not None:
-            values *= weights[edges]
+            values *= as_tensor(weights[edges])
         block = F.embedding_bag(
             neighbours,
             table,
             offsets,
             mode="sum",
-            per_sample_weights=torch.from_numpy(values).to(table.dtype),
+            per_sample_weights=values.to(table.dtype),
             include_last_offset=True,
         ).float()
-        own = torch.from_numpy(self_loops * inverse[rows, None]).float()
+        own = (self_loops * inverse[rows, None]).float()
         block.addcmul_(own, table[rows].float()).mul_(scale)
         if add is not None:
             block.add_(as_tensor(add[rows]).float(), alpha=add_scale)

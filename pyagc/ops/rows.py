@@ -1,4 +1,4 @@
-"""Reading a graph and its features a block of rows at a time, and sharing blocks among ranks."""
+"""Reading a graph and its features a block of rows at a time."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,15 +9,13 @@ import torch
 from torch import Tensor
 
 from pyagc.graph import Adjacency
-from pyagc.ops.adjacency import Edges, Norm, inverse_degree, normalized_adjacency
-from pyagc.ops.propagation import as_tensor
+from pyagc.ops.adjacency import Edges, Norm, inverse_degree, normalized_adjacency, scale_entries
+from pyagc.ops.propagation import as_tensor, degrees
 from pyagc.ops.sparse import SparseMatrix
-from pyagc.utils import distributed
 from pyagc.utils.errors import InputError
-from pyagc.utils.memory import blocks
 
 
-def feature_rows(x: Any, rows: slice, dtype: torch.dtype) -> Tensor | SparseMatrix:
+def feature_rows(x: Any, rows: Any, dtype: torch.dtype) -> Tensor | SparseMatrix:
     """Some `rows` of a tensor, a numpy array or a sparse matrix."""
     if isinstance(x, SparseMatrix):
         block = _matrix_rows(x, rows)
@@ -33,7 +31,6 @@ def adjacency_rows(
     graph: Edges,
     edge_weight: Tensor | None,
     size: int,
-    batch_size: int,
     *,
     normalize: bool,
     self_loops: bool,
@@ -67,28 +64,9 @@ def adjacency_rows(
 
     if not normalize:
         return plain
-    degree = torch.from_numpy(np.diff(graph.indptr) + self_loops).to(dtype)
-    if graph.weights is not None:
-        for rows in blocks(size, batch_size):
-            degree[rows] = plain(rows).row_sums()
-    scale = inverse_degree(degree, 0.5)
-
-    def normalized(rows: slice) -> SparseMatrix:
-        block = plain(rows)
-        target = scale[rows].index_select(0, block.pattern.rows)
-        source = scale.index_select(0, block.pattern.indices)
-        return block.with_values(block.values * target * source)
-
-    return normalized
-
-
-def share_rows(buffer: Tensor, batch_size: int, device: torch.device) -> None:
-    """Fill the host `buffer` with the rows that each rank has computed, by way of `device`."""
-    ranks = distributed.world_size()
-    for owner in range(ranks if ranks > 1 else 0):
-        share = range(len(buffer) * owner // ranks, len(buffer) * (owner + 1) // ranks)
-        for rows in blocks(share, batch_size):
-            buffer[rows] = distributed.broadcast(buffer[rows].to(device), owner)
+    degree = torch.from_numpy(degrees(graph.indptr, graph.weights) + self_loops)
+    scale = inverse_degree(degree.to(dtype), 0.5)
+    return lambda rows: scale_entries(plain(rows), scale[rows], scale)
 
 
 def _matrix_rows(matrix: SparseMatrix, rows: slice) -> SparseMatrix:

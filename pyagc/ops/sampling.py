@@ -60,7 +60,7 @@ def _number(known: np.ndarray, keys: np.ndarray, grow: bool) -> tuple[np.ndarray
 
     Without `grow`, a new key gets -1. The lookup is a hash table with linear probing.
     """
-    capacity = len(known) + grow * len(keys)
+    capacity = len(known) + (len(keys) if grow else 0)
     bits = 3
     while 1 << bits < (2 if grow else 8) * capacity:
         bits += 1
@@ -183,7 +183,9 @@ def sample_neighbors(
     """
     n_nodes = len(indptr) - 1
     # A key is a node, plus n_nodes times its seed's position if neighbourhoods are disjoint.
-    keys = seeds.astype(np.int64) + disjoint * n_nodes * np.arange(len(seeds))
+    keys = seeds.astype(np.int64)
+    if disjoint:
+        keys += n_nodes * np.arange(len(seeds))
     parts = [np.empty((3, 0), np.int64)]
     nodes_per_hop = [len(keys)]
     for hop, count in enumerate(fan_out):

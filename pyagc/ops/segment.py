@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from pyagc.ops.pattern import check_indices
-from pyagc.ops.threads import eager
+from pyagc.ops.torch_internals import eager
 
 
 def scatter_module() -> ModuleType | None:

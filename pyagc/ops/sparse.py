@@ -6,7 +6,7 @@ from torch import Tensor
 
 from pyagc.ops.pattern import Pattern, check_indices, index_dtype
 from pyagc.ops.products import SparseProduct, full_precision
-from pyagc.ops.threads import eager
+from pyagc.ops.torch_internals import eager
 from pyagc.utils.errors import InputError
 
 

@@ -9,6 +9,7 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
+from pyagc.ops.checks import check_positive
 from pyagc.utils.errors import InputError
 
 # After this many refused proposals, a biased step weighs every neighbour instead.
@@ -37,7 +38,9 @@ class RandomWalker:
         """Walks that go from ``edge_index[0]`` to ``edge_index[1]``. Repeated edges add up."""
         row, col = edge_index.cpu().numpy()
         if len(row) and not (edge_index.min() >= 0 and edge_index.max() < num_nodes):
-            raise InputError(f"edge_index names a node outside 0 to {num_nodes - 1}.")
+            raise InputError(
+                f"edge_index names a node outside 0 to {num_nodes - 1}.", option="edge_index"
+            )
         values = (
             np.ones(len(row)) if edge_weight is None else edge_weight.double().numpy(force=True)
         )
@@ -60,8 +63,7 @@ class RandomWalker:
         After a step from t, the weight of the next node is divided by `p` if it is t, and by
         `q` if it is not a successor of t either.
         """
-        if not (p > 0 and q > 0):
-            raise InputError(f"p and q must be positive; got p={p} and q={q}.")
+        check_positive(p=p, q=q)
         graph = self.indptr, self.indices, self.cumulative
         return torch.from_numpy(_walk(*graph, self._nodes(starts), steps, 1 / p, 1 / q, _state()))
 
@@ -150,7 +152,9 @@ def _walk(
     state: np.ndarray,
 ) -> np.ndarray:
     walks = np.empty((len(starts), steps + 1), np.int64)
-    weighted, biased, ceiling = len(cumulative) > 0, back != 1 or away != 1, max(back, away, 1.0)
+    weighted = len(cumulative) > 0
+    biased = back != 1 or away != 1
+    ceiling = max(back, away, 1.0)
     for row in range(len(starts)):
         walks[row, 0] = starts[row]
         for step in range(steps):

@@ -19,6 +19,7 @@ _SMALLEST_BATCH = 16
 _SMALL_GRAPH = 50_000  # Nodes plus edges below which measuring costs more than it can save.
 _LARGEST_CPU_STEP = 3 * 2**30  # Beyond this, mini-batches finish much sooner even if it fits.
 _PROBE_NODES = 1024
+_USABLE = 0.8  # The share of the free memory that a step may take.
 _PEAK_OVER_SAVED = 1.5  # Gradients and temporaries come on top of the saved activations.
 _EDGE_BYTES = 64  # edge_index, and the sorted and augmented copies made from it.
 
@@ -114,11 +115,13 @@ def choose_batch_size(
     Raises:
         InputError: If the step cannot fit, with the estimate and what to change.
     """
-    room = 0.8 * _free_on_device(runtime)
+    room = _USABLE * _free_on_device(runtime)
     need = cost(graph.n_nodes, 2 * graph.n_edges)
-    if wanted is None and need <= min(room, _LARGEST_CPU_STEP if runtime.device == "cpu" else room):
+    if wanted is None and need <= room and (runtime.device != "cpu" or need <= _LARGEST_CPU_STEP):
         return None
-    size = None if wanted is not None and wanted >= graph.n_nodes else wanted or DEFAULT_BATCH_SIZE
+    size: int | None = wanted or DEFAULT_BATCH_SIZE
+    if wanted is not None and wanted >= graph.n_nodes:
+        size = None
     if size is not None:
         need = cost(*batch_extent(sample, graph.n_nodes, size))
         while wanted is None and need > room and size > _SMALLEST_BATCH:
@@ -131,6 +134,8 @@ def choose_batch_size(
     elif need > _free_on_device(runtime):
         raise InputError(
             f"{job} needs about {need / 2**30:.1f} GiB on {runtime.device}, which has "
-            f"{_free_on_device(runtime) / 2**30:.1f} GiB free. {remedy}"
+            f"{_free_on_device(runtime) / 2**30:.1f} GiB free. {remedy}",
+            kind="limit",
+            option="batch_size",
         )
     return size

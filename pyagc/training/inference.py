@@ -19,6 +19,9 @@ from pyagc.training.tensors import whole_graph
 from pyagc.utils.memory import BLOCK_ROWS
 from pyagc.utils.runtime import Runtime
 
+_PROBE_SEEDS = 8
+_BATCHES_IN_WHOLE = 4  # A graph the size of this many training batches is embedded at once.
+
 
 @contextmanager
 def _bypassed(encoder: nn.Module) -> Iterator[None]:
@@ -79,13 +82,16 @@ class Inference:
         bare = NeighborLoader(Graph(graph.adjacency), self.fan_out, seed=0, link_seeds=True)
         nodes, edges = batch_extent(bare.sample, graph.n_nodes, self.batch_size)
         loader = NeighborLoader(graph, self.fan_out)
-        probe = loader.sample(torch.arange(min(graph.n_nodes, 8))).to(runtime.device)
+        probe = loader.sample(torch.arange(min(graph.n_nodes, _PROBE_SEEDS))).to(runtime.device)
         # Without gradients, a pass holds several times less than a training step does.
         if (encoder := self._layerwise_encoder(function, probe)) is not None:
             size = min(nodes, 2 * edges * graph.n_nodes // (graph.n_edges + 1))
             rows = by_layers(encoder, graph, max(size, self.batch_size), runtime)
             return self._blockwise(lambda block: self._finish(function, encoder, rows[block]))
-        if graph.n_nodes <= 4 * nodes and graph.n_edges <= 4 * edges:
+        if (
+            graph.n_nodes <= _BATCHES_IN_WHOLE * nodes
+            and graph.n_edges <= _BATCHES_IN_WHOLE * edges
+        ):
             return self._whole(function)
 
         def sampled(seeds: Tensor) -> Tensor:

@@ -1,7 +1,6 @@
 """Joining the other processes of a ``torchrun`` job."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -9,10 +8,9 @@ from datetime import timedelta
 import torch
 import torch.distributed as dist
 
+from pyagc.ops.torch_internals import is_lost_peer
 from pyagc.utils.devices import resolve_device
-
-# gloo reports a broken connection as a plain RuntimeError.
-_LOST = re.compile("by peer|Broken pipe|Timed out waiting")
+from pyagc.utils.spelling import spell
 
 
 @contextmanager
@@ -46,11 +44,12 @@ def distributed_job(device: str = "auto", timeout: float = 1800.0) -> Iterator[s
         yield device
         dist.all_reduce(torch.zeros(1))  # no rank reports success unless all got this far
     except RuntimeError as error:
-        if not (isinstance(error, dist.DistNetworkError) or _LOST.search(str(error))):
+        if not is_lost_peer(error):
             raise
         raise ConnectionError(
             f"Rank {dist.get_rank()} lost the other ranks: one has failed, was killed or did not "
-            "answer in time. See its output; --resume goes on from the last checkpoint"
+            f"answer in time. See its output; {spell('resume', True)} goes on from the last "
+            "checkpoint"
         ) from error
     finally:
         dist.destroy_process_group()

@@ -1,7 +1,7 @@
-"""The one epoch loop: full batch or sampled, in one process or several."""
+"""Training in stages and epochs: full batch or sampled, in one process or several."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from pyagc.models.base import TrainableModel
+from pyagc.models.steps import run_steps
 from pyagc.training.frontier import on_samples
 from pyagc.training.optimizer import Stepper
 from pyagc.training.resume import Checkpoint
@@ -17,7 +18,6 @@ from pyagc.training.seeding import seeded
 from pyagc.training.stage import Feed, Stage
 from pyagc.utils.distributed import broadcast, from_every_rank, rank, sum_over_ranks, world_size
 from pyagc.utils.errors import InputError
-from pyagc.utils.progress import progress
 from pyagc.utils.runtime import Runtime
 
 
@@ -107,21 +107,26 @@ class Trainer:
     def _run(self, stage: Stage) -> None:
         at, total = self._at, self.feed.total_steps(stage)
         patience = math.inf if stage.patience is None else stage.patience
-        self.model.train()
-        sampled = nullcontext() if self.feed.batch_size is None else on_samples(self.model)
-        with sampled, progress(stage.name, total, self.runtime.progress) as advance:
-            advance(at.step)
-            while at.step < total and at.stale_epochs < patience:
-                at.epoch_losses.append(self._step(stage))
-                at.step += 1
-                if at.step % self.feed.steps == 0 or at.step == total:
-                    self._close_epoch(stage)
-                self._save()
-                advance(1)
 
-    def _step(self, stage: Stage) -> float:
+        def pending() -> Iterator[int]:
+            while at.step < total and at.stale_epochs < patience:
+                yield at.step
+
+        def advance(step: int) -> None:
+            at.epoch_losses.append(self._step(stage, step))
+            at.step += 1
+            if at.step % self.feed.steps == 0 or at.step == total:
+                self._close_epoch(stage)
+            self._save()
+
+        self.model.train()
+        title = stage.name if self.runtime.progress else None
+        with nullcontext() if self.feed.batch_size is None else on_samples(self.model):
+            run_steps(advance, pending(), title, total, done=at.step)
+
+    def _step(self, stage: Stage, number: int) -> float:
         """One batch through every turn; returns the watched loss, as the mean over ranks."""
-        epoch, step = divmod(self._at.step, self.feed.steps)
+        epoch, step = divmod(number, self.feed.steps)
         key = (self.runtime.seed, self._at.stage, epoch)
         with seeded(self.runtime.device, *key, self.feed.slot(step)):
             batch = self.feed.batch(key, step)
@@ -130,10 +135,11 @@ class Trainer:
             summed = sum_over_ranks(torch.tensor(losses, device=self.runtime.device))
             losses = (summed / world_size()).tolist()
         if not all(map(math.isfinite, losses)):
-            precision = ", train without mixed precision" * self.runtime.mixed_precision
+            precision = ", train without mixed precision" if self.runtime.mixed_precision else ""
             raise InputError(
                 f"{stage.name} diverged: the loss is {sum(losses)} in epoch {epoch + 1}. Lower "
-                f"the setting lr (now {stage.lr:g}){precision}, or scale the features down."
+                f"the setting lr (now {stage.lr:g}){precision}, or scale the features down.",
+                option="lr",
             )
         return losses[stage.watched]
 

@@ -56,7 +56,9 @@ class Stepper:
         chosen = model.parameters() if turn.parameters is None else turn.parameters
         trained = {id(p): p for p in chosen if p.requires_grad}
         if not trained:
-            raise InputError("The model has nothing to train. Choose an encoder with weights.")
+            raise InputError(
+                "The model has nothing to train. Choose an encoder with weights.", option="encoder"
+            )
         tables = [
             module
             for module in model.modules()

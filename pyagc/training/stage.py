@@ -1,5 +1,6 @@
 """What a method tells the loop: its stages, and where its batches come from."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -72,14 +73,14 @@ class Feed:
 
     def __init__(self, make: Callable[[Any], Any], n_nodes: int, batch_size: int | None) -> None:
         self.make, self.n_nodes, self.batch_size = make, n_nodes, batch_size
-        self.steps = 1 if batch_size is None else -(-n_nodes // (batch_size * world_size()))
+        self.steps = 1 if batch_size is None else math.ceil(n_nodes / (batch_size * world_size()))
         self._order: tuple[tuple[int, ...], Tensor] | None = None
 
     def total_steps(self, stage: Stage) -> int:
         """The steps that each rank takes in `stage`, unless patience runs out."""
         if self.batch_size is None or stage.max_batches is None:
             return stage.epochs * self.steps
-        return min(stage.epochs * self.steps, -(-stage.max_batches // world_size()))
+        return min(stage.epochs * self.steps, math.ceil(stage.max_batches / world_size()))
 
     def slot(self, step: int) -> int:
         """The number, within its epoch, of the batch that this rank gets in `step`."""
@@ -92,6 +93,6 @@ class Feed:
         if self._order is None or self._order[0] != epoch_key:
             generator = torch.Generator().manual_seed(derive(*epoch_key))
             self._order = epoch_key, torch.randperm(self.n_nodes, generator=generator)
-        size = max(-(-self.n_nodes // (self.steps * world_size())), min(2, self.n_nodes))
+        size = max(math.ceil(self.n_nodes / (self.steps * world_size())), min(2, self.n_nodes))
         places = torch.arange(size) + self.slot(step) * size
         return self.make(self._order[1][places % self.n_nodes])

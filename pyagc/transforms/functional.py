@@ -1,7 +1,6 @@
 """The random masks behind the transforms. None rescales, and none edits a tensor in place."""
 
 from collections.abc import Callable, Iterable, Mapping
-from numbers import Real
 from typing import Any
 
 import torch
@@ -9,13 +8,6 @@ from torch import Tensor
 
 from pyagc.ops import SparseMatrix, dropout
 from pyagc.utils.errors import InputError
-
-
-def probability(name: str, p: float) -> float:
-    """`p`, if it lies in [0, 1]."""
-    if not (isinstance(p, Real | Tensor) and 0 <= p <= 1):
-        raise InputError(f"{name} is a probability and must be between 0 and 1, not {p!r}.")
-    return p
 
 
 def names(attrs: str | Iterable[str] | None) -> list[str]:
@@ -84,7 +76,7 @@ def drop_edges(fields: Mapping[str, Any], p: float, attrs: Iterable[str]) -> dic
     m = edge_index.size(1)
     for key, value in rows.items():
         if len(value) != m:
-            raise InputError(f"{key} has {len(value)} rows, but there are {m} edges.")
+            raise InputError(f"{key} has {len(value)} rows, but there are {m} edges.", option=key)
     kept = (torch.rand(m, device=edge_index.device) >= p).nonzero().flatten()
     return {
         "edge_index": torch.stack([ends.index_select(0, kept) for ends in edge_index]),

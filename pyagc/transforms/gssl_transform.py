@@ -6,7 +6,8 @@ from typing import Any
 from torch_geometric.data import Data, HeteroData
 from torch_geometric.transforms import BaseTransform
 
-from pyagc.transforms.functional import drop_edges, mask_entries, names, probability
+from pyagc.ops.checks import check_share
+from pyagc.transforms.functional import drop_edges, mask_entries, names
 from pyagc.utils.errors import InputError
 
 
@@ -31,8 +32,8 @@ class GSSLTransform(BaseTransform):
         node_attrs: Sequence[str] | None = ("x",),
         edge_attrs: Sequence[str] | None = ("edge_attr",),
     ) -> None:
-        self.p_feat_mask = probability("p_feat_mask", p_feat_mask)
-        self.p_edge_drop = probability("p_edge_drop", p_edge_drop)
+        check_share(p_feat_mask=p_feat_mask, p_edge_drop=p_edge_drop)
+        self.p_feat_mask, self.p_edge_drop = p_feat_mask, p_edge_drop
         self.node_attrs = names(node_attrs)
         self.edge_attrs = names(edge_attrs)
 

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from torch_geometric.data import Data, HeteroData
 from torch_geometric.transforms import BaseTransform
 
-from pyagc.transforms.functional import drop_edges, names, probability
+from pyagc.ops.checks import check_share
+from pyagc.transforms.functional import drop_edges, names
 
 
 class RandomDropEdge(BaseTransform):
@@ -24,7 +25,8 @@ class RandomDropEdge(BaseTransform):
         edge_attrs: Sequence[str] | None = ("edge_attr",),
         inplace: bool = False,
     ) -> None:
-        self.p = probability("p", p)
+        check_share(p=p)
+        self.p = p
         self.edge_attrs = names(edge_attrs)
         self.inplace = inplace
 

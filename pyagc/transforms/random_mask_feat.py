@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from torch_geometric.data import Data, HeteroData
 from torch_geometric.transforms import BaseTransform
 
-from pyagc.transforms.functional import mask_columns, names, probability
+from pyagc.ops.checks import check_share
+from pyagc.transforms.functional import mask_columns, names
 
 
 class RandomMaskFeat(BaseTransform):
@@ -26,7 +27,8 @@ class RandomMaskFeat(BaseTransform):
         edge_attrs: Sequence[str] | None = (),
         inplace: bool = False,
     ) -> None:
-        self.p = probability("p", p)
+        check_share(p=p)
+        self.p = p
         self.node_attrs = names(node_attrs)
         self.edge_attrs = names(edge_attrs)
         self.inplace = inplace

@@ -1,6 +1,6 @@
 """A small network that learns which directions of the features linked nodes share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Self
 
@@ -11,6 +11,7 @@ from torch.nn.functional import linear, normalize
 
 from pyagc.graph import Adjacency
 from pyagc.models.base import TrainableModel
+from pyagc.models.steps import run_steps
 from pyagc.ops.propagation import degrees
 from pyagc.ops.row_math import read_rows
 from pyagc.utils.distributed import broadcast
@@ -20,6 +21,8 @@ from pyagc.utils.state import State
 _HIDDEN, _WIDTH = 128, 64
 _BATCH, _OTHERS = 512, 256
 _PUSH, _TOO_ALIKE = 2.0, 0.5  # The weight of the push, and the cosine at which it sets in.
+_SOFTNESS = 0.1  # The width, in cosines, over which it sets in.
+_LEARNING_RATE = 3e-3
 
 
 class Contrast(TrainableModel):
@@ -58,30 +61,22 @@ class Contrast(TrainableModel):
         """
         node, again, neighbour = self(x).chunk(3)
         together = (node * (again + pull[:, None] * neighbour)).sum(1).mean()
-        return (
-            _PUSH * torch.sigmoid((node @ again[:_OTHERS].T - _TOO_ALIKE) / 0.1).mean() - together
-        )
+        alike = torch.sigmoid((node @ again[:_OTHERS].T - _TOO_ALIKE) / _SOFTNESS)
+        return _PUSH * alike.mean() - together
 
     def fit(
         self, adjacency: Adjacency, views: Sequence[np.ndarray], steps: int, runtime: Runtime
     ) -> list[float]:
         """Train on `runtime.device`, end on the CPU, and return the loss of each step."""
-        rng, history = np.random.default_rng([runtime.seed, 1]), []
-        counts = np.diff(adjacency.indptr)
-        mean_weight = degrees(adjacency.indptr, adjacency.weights) / counts.clip(min=1)
-        optimizer = torch.optim.Adam(self.to(runtime.device).parameters(), 3e-3, fused=True)
+        self.to(runtime.device)
+        optimizer = torch.optim.Adam(self.parameters(), _LEARNING_RATE, fused=True)
+
+        def step(arrays: Sequence[np.ndarray]) -> float:
+            batch = (torch.from_numpy(array).to(runtime.device) for array in arrays)
+            return float(self.train_step(optimizer, partial(self.loss, *batch)))
+
         with torch.enable_grad():
-            for _ in range(steps):
-                nodes = rng.integers(adjacency.n_nodes, size=_BATCH)
-                linked = counts[nodes] > 0
-                edges = adjacency.indptr[nodes[linked]] + rng.integers(counts[nodes[linked]])
-                neighbours, pull = nodes.copy(), np.ones(_BATCH, np.float32)
-                neighbours[linked] = adjacency.indices[edges]
-                if adjacency.weights is not None:
-                    pull[linked] = adjacency.weights[edges] / mean_weight[nodes[linked]]
-                x = _random_views(views, np.concatenate([nodes, nodes, neighbours]), rng)
-                batch = (torch.from_numpy(array).to(runtime.device) for array in (x, pull))
-                history.append(float(self.train_step(optimizer, partial(self.loss, *batch))))
+            history = run_steps(step, _batches(adjacency, views, steps, runtime.seed))
         for parameter in self.cpu().parameters():
             broadcast(parameter.data)  # Ranks take the same steps, but may round differently.
         return history
@@ -97,6 +92,24 @@ class Contrast(TrainableModel):
         for name, parameter in self.named_parameters():
             parameter.data = torch.tensor(state.arrays[name])  # Of the widths that were stored.
         return self
+
+
+def _batches(
+    adjacency: Adjacency, views: Sequence[np.ndarray], steps: int, seed: int
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The arguments of :meth:`Contrast.loss` for each step. A lone node is its own neighbour."""
+    rng = np.random.default_rng([seed, 1])
+    counts = np.diff(adjacency.indptr)
+    mean_weight = degrees(adjacency.indptr, adjacency.weights) / counts.clip(min=1)
+    for _ in range(steps):
+        nodes = rng.integers(adjacency.n_nodes, size=_BATCH)
+        linked = counts[nodes] > 0
+        edges = adjacency.indptr[nodes[linked]] + rng.integers(counts[nodes[linked]])
+        neighbours, pull = nodes.copy(), np.ones(_BATCH, np.float32)
+        neighbours[linked] = adjacency.indices[edges]
+        if adjacency.weights is not None:
+            pull[linked] = adjacency.weights[edges] / mean_weight[nodes[linked]]
+        yield _random_views(views, np.concatenate([nodes, nodes, neighbours]), rng), pull
 
 
 def _random_views(

@@ -5,37 +5,23 @@ compiles several times slower and aborts in a forked process. Kernels here are s
 over a range of rows that release the GIL, and :func:`run_blocks` spreads the ranges.
 """
 
-import ctypes
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numba
 import numpy as np
 import torch
 from torch import Tensor
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+from pyagc.ops.torch_internals import on_torch_threads, transforming
 
-_TASK = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 _FIRST_PROCESS = os.getpid()
 
 #: Decorates a floating-point kernel. Sums may be reordered, but NaN and infinity keep their rules.
 kernel = numba.njit(
     cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz", "arcp"}
 )
-
-
-def eager(function: Function) -> Function:
-    """Keep ``torch.compile`` out of `function`, without importing the compiler."""
-    return cast(Function, torch._disable_dynamo(function))
-
-
-def transforming() -> bool:
-    """Whether ``torch.func`` or ``torch.jit.trace`` is at work. They see only torch's own code."""
-    return torch.jit.is_tracing() or torch._C._are_functorch_transforms_active()
 
 
 def suits_kernels(*tensors: Tensor) -> bool:
@@ -78,22 +64,7 @@ def run_blocks(function: Callable[..., None], count: int, *args: Any, block: int
     threads = torch.get_num_threads()
     if threads == 1 or len(starts) < 2 or os.getpid() != _FIRST_PROCESS:
         work()
-    elif fork_join := _openmp():
-        fork_join(_TASK(work), None, threads, 0)
     else:
-        with ThreadPoolExecutor(threads) as pool:
-            pool.map(work, range(threads))
+        on_torch_threads(work, threads)
     if errors:
         raise errors[0]
-
-
-@cache
-def _openmp() -> Any:
-    """The entry to the OpenMP team that torch is linked to, if it can be found."""
-    try:
-        fork_join = ctypes.CDLL(torch._C.__file__).GOMP_parallel
-    except (AttributeError, OSError):
-        return None
-    fork_join.argtypes = [_TASK, ctypes.c_void_p, ctypes.c_uint, ctypes.c_uint]
-    fork_join.restype = None
-    return fork_join

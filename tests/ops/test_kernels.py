@@ -4,8 +4,8 @@ import threading
 import pytest
 import torch
 
-from pyagc.ops import threads as module
-from pyagc.ops.threads import run_blocks
+from pyagc.ops import torch_internals as module
+from pyagc.ops.kernels import run_blocks
 from tests.ops.twins import threads
 
 

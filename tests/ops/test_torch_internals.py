@@ -1,0 +1,80 @@
+from types import SimpleNamespace
+
+import pytest
+import torch
+from torch.testing import assert_close
+
+from pyagc.ops import torch_internals as internals
+
+
+@pytest.mark.parametrize("private", [True, False])
+def test_the_compiler_stays_out_of_an_eager_function(private, monkeypatch):
+    with monkeypatch.context() as patch:
+        if not private:
+            patch.delattr(torch, "_disable_dynamo")
+        probe = internals.eager(lambda x: x + torch.compiler.is_dynamo_compiling())
+    assert torch.compile(lambda x: probe(x) * 2, backend="eager")(torch.ones(())) == 2
+
+
+def test_a_compiled_module_is_unwrapped():
+    module = torch.nn.Identity()
+    assert internals.uncompiled(torch.compile(module, backend="eager")) is module
+    assert internals.uncompiled(module) is module
+
+
+@pytest.mark.parametrize("private", [True, False])
+@pytest.mark.parametrize("transform", [torch.func.grad, torch.func.vmap])
+def test_transforms_are_noticed(transform, private, monkeypatch):
+    if not private:
+        monkeypatch.setattr(internals, "_transforms_active", None)
+    seen = []
+
+    def total(x):
+        seen.append(internals.transforming())
+        return x.sum()
+
+    total(torch.ones(2))
+    transform(total)(torch.ones(2))
+    assert seen == [False, True]
+
+
+def test_a_pool_stands_in_for_openmp(monkeypatch):
+    monkeypatch.setattr(internals.ctypes, "CDLL", lambda path: object())
+    monkeypatch.setattr(internals, "_openmp", internals._openmp.__wrapped__)
+    calls = []
+    internals.on_torch_threads(calls.append, 3)
+    assert sorted(calls) == [0, 1, 2]
+
+
+def test_the_product_needs_no_onednn(monkeypatch):
+    monkeypatch.setattr(torch.ops, "mkldnn", object())
+    x, weight, bias = torch.randn(5, 3), torch.randn(2, 3), torch.randn(2)
+    assert_close(internals.onednn_linear(x, weight, bias), x @ weight.T + bias)
+
+
+def test_coo_arrays_need_only_public_methods():
+    matrix = torch.sparse_coo_tensor([[1, 0, 1], [0, 1, 0]], [1.0, 2.0, 3.0], check_invariants=True)
+    indices, values = internals.coo_arrays(SimpleNamespace(coalesce=matrix.coalesce))
+    assert (indices.tolist(), values.tolist()) == ([[0, 1], [1, 0]], [2, 4])
+
+
+def test_edits_are_counted_or_else_assumed():
+    x = torch.zeros(1)
+    before = internals.edit_count(x)
+    assert internals.edit_count(x) == before != internals.edit_count(x.add_(1))
+    silent = object()
+    assert internals.edit_count(silent) != internals.edit_count(silent)
+
+
+def test_a_failed_allocation_is_told_from_other_errors():
+    with pytest.raises(RuntimeError) as failed:
+        torch.empty(2**60, dtype=torch.uint8)
+    assert internals.is_out_of_memory(failed.value)
+    assert internals.is_out_of_memory(torch.OutOfMemoryError())
+    assert not internals.is_out_of_memory(RuntimeError("shapes cannot be multiplied"))
+
+
+def test_a_lost_rank_is_told_from_other_errors():
+    assert internals.is_lost_peer(torch.distributed.DistNetworkError())
+    assert internals.is_lost_peer(RuntimeError("Connection closed by peer"))
+    assert not internals.is_lost_peer(RuntimeError("shapes cannot be multiplied"))
