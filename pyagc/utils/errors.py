@@ -26,7 +26,10 @@ class InputError(ValueError):
         kind: What went wrong, for programs to act on: ``invalid``, ``ambiguous``, ``damaged``,
             ``not_found``, ``unknown_name``, ``limit``, ``newer_version`` or ``missing_extra``.
         option: The keyword that is wrong or that would mend it, such as ``weight_column``.
+        nearest: The known name that is most like an unknown one, if any is close.
     """
+
+    nearest: str | None = None
 
     def __init__(self, *args: object, kind: Kind = "invalid", option: str | None = None) -> None:
         super().__init__(*args)
@@ -53,11 +56,14 @@ def unknown_name(
     """The error for a misspelt name, which offers the nearest right one."""
     known = sorted(map(str, choices))
     by_lower = {choice.lower(): choice for choice in known}
-    nearest = difflib.get_close_matches(str(name).lower(), by_lower, n=1)
-    hint = f" Did you mean {by_lower[nearest[0]]!r}?" if nearest else ""
+    close = difflib.get_close_matches(str(name).lower(), by_lower, n=1)
+    nearest = by_lower[close[0]] if close else None
+    hint = f" Did you mean {nearest!r}?" if close else ""
     listed = ", ".join(known[:40]) + (", ..." if len(known) > 40 else "")
     message = f"Unknown {what} {name!r}.{hint} The choices are: {listed or 'none'}."
-    return InputError(message, kind="unknown_name", option=option)
+    error = InputError(message, kind="unknown_name", option=option)
+    error.nearest = nearest
+    return error
 
 
 def require(module: str, package: str, purpose: str) -> ModuleType:
