@@ -13,9 +13,9 @@ from typer import Argument, Option
 from pyagc.utils.errors import InputError
 
 if TYPE_CHECKING:
+    from pyagc.features.transformer import FeatureTransformer
     from pyagc.graph import Graph
     from pyagc.io import ReadOptions
-    from pyagc.io.transformer import FeatureTransformer
 
 Text = str | None
 

@@ -10,8 +10,8 @@ from pyagc.estimator.assignment import Assignment
 from pyagc.estimator.inputs import as_graph, fingerprint, has_constant_features, without_labels
 from pyagc.estimator.preflight import make_runtime
 from pyagc.estimator.storage import read_model
+from pyagc.features.transformer import FeatureTransformer
 from pyagc.graph import Graph
-from pyagc.io.transformer import FeatureTransformer
 from pyagc.methods import Method, Output, Procedure, get_method
 from pyagc.methods.auto.evidence import groups_are_real
 from pyagc.utils.errors import InputError, warn

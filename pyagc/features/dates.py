@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from pyagc.features.values import as_arrow, present, try_cast
 
+# Not pandas.to_datetime, which takes 10:30 for today, loses 1638 and is 6 to 14 times slower.
 _MONTHS = (
     "january", "february", "march", "april", "may", "june", "july", "august", "september",
     "october", "november", "december",
@@ -33,6 +34,8 @@ _SPELLINGS = [
         rf"{_NAME}[-, ]+(?P<y>\d{{4}})",
     )
 ]
+_CENTURY_TURNS = 50  # a year of two digits is between 1950 and 2049
+_MAX_CELLS_FOR_ORDER = 100_000
 
 
 def _parse(cell: str, day_first: bool) -> datetime | None:
@@ -46,11 +49,13 @@ def _parse(cell: str, day_first: bool) -> datetime | None:
         month, day = day, month
     year = int(parts["y"])
     if len(parts["y"]) == 2:
-        year += 2000 if year < 50 else 1900
-    hour, minute, second, zh, zm = (int(parts.get(key, 0)) for key in ("H", "M", "S", "zh", "zm"))
+        year += 2000 if year < _CENTURY_TURNS else 1900
+    hour, minute, second = (int(parts.get(key, 0)) for key in "HMS")
     if "half" in parts:
-        hour = hour % 12 + 12 * (parts["half"] == "p")
-    offset = timedelta(hours=zh, minutes=zm) * (-1 if parts.get("sign") == "-" else 1)
+        hour = hour % 12 + (12 if parts["half"] == "p" else 0)
+    offset = timedelta(hours=int(parts.get("zh", 0)), minutes=int(parts.get("zm", 0)))
+    if parts.get("sign") == "-":
+        offset = -offset
     try:
         number = _MONTH_NUMBERS.get(month) or int(month)
         return datetime(year, number, int(day), hour, minute, second) - offset
@@ -61,7 +66,7 @@ def _parse(cell: str, day_first: bool) -> datetime | None:
 def day_order(text: pa.Array) -> tuple[bool | None, str | None]:
     """Whether the cells prove that days come first, and a cell such as 01/02/2024 that needs it."""
     doubt, dotted = None, False
-    for cell in text.drop_null().unique()[:100_000].to_pylist():
+    for cell in text.drop_null().unique()[:_MAX_CELLS_FOR_ORDER].to_pylist():
         if match := _EITHER_ORDER.fullmatch(cell.lower()):
             first, second = int(match["d"]), int(match["m"])
             if min(first, second) <= 12 < max(first, second) <= 31:

@@ -2,6 +2,9 @@
 
 import re
 
+# The ranks of :func:`id_rank`, for names such as ``age``, ``user``, ``user_id`` and ``id``.
+NO_ID, MAYBE_ID, ID_IN_NAME, ID = range(4)
+_MAX_LETTERS = 200
 ID_WORDS = {"id", "ids", "uid", "uuid", "guid", "key", "identifier", "idx", "index"}
 NODE_WORDS = {
     "node", "nodes", "vertex", "name", "user", "username", "person", "member", "account",
@@ -19,7 +22,7 @@ NEO4J = re.compile(
 
 def words(name: str) -> list[str]:
     """The words of a name in lower case: ``FromNodeId2`` gives from, node, id and 2."""
-    name = re.sub(r"\(.*?\)", "", name[:200])
+    name = re.sub(r"\(.*?\)", "", name[:_MAX_LETTERS])
     name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
     name = re.sub(r"^(from|to|source|target|src|dst|start|end)(?=node|id$)", r"\1 ", name)
     name = re.sub(r"(node|user|vertex|edge|row)(?=id\b)", r"\1 ", name)
@@ -27,14 +30,14 @@ def words(name: str) -> list[str]:
 
 
 def id_rank(name: str) -> int:
-    """3 for ``id`` itself, 2 for names such as ``user_id``, 1 for ``name`` or ``user``, else 0."""
+    """How surely the name is that of an id, from `NO_ID`, which is 0, to `ID`."""
     parts = words(name)
     typed = NEO4J.fullmatch(name)
     if parts in (["id"], ["node"], ["node", "id"]) or (typed and typed["type"].lower() == "id"):
-        return 3
+        return ID
     if parts and (parts[-1] in ID_WORDS or parts[0] == "id") and not parts[-1].isdigit():
-        return 2
-    return int(bool(parts) and set(parts) <= NODE_WORDS)
+        return ID_IN_NAME
+    return MAYBE_ID if parts and set(parts) <= NODE_WORDS else NO_ID
 
 
 def is_row_number(name: str) -> bool:

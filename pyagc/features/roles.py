@@ -9,9 +9,10 @@ from pyagc.features.dates import to_dates
 from pyagc.utils.arrays import sample_rows
 
 SAMPLE_ROWS = 20_000
+_FEW_ROWS = 200
 _MOSTLY = 0.9
 _VECTOR = r"^\[[-+\d\se,]*\.[-+\d\se,.]*\]$"
-_VECTORS = "dropped", "lists of numbers; pass them with --features"
+_VECTORS = "dropped", "lists of numbers; pass them as ready-made features"
 _CODE_WORDS = {
     "code", "zip", "zipcode", "postcode", "type", "category", "class", "group", "region", "dept",
     "department", "segment", "cluster", "community", "team",
@@ -24,16 +25,11 @@ def _mostly(valid: np.ndarray) -> bool:
     return valid.mean() >= _MOSTLY or (len(valid) > 4 and (~valid).sum() == 1)
 
 
-def _either_numbers(text: pa.Array) -> np.ndarray:
-    numbers = values.to_numbers(text)
-    if np.isnan(numbers).any():
-        numbers = np.where(np.isnan(numbers), values.to_numbers(text, ","), numbers)
-    return numbers
-
-
 def tag_separator(text: pa.Array) -> str | None:
     """The separator by which cells split into short pieces that recur."""
-    bracketed = values.flags(pc.match_substring_regex(text, r"^\[.*\]$|^\{[^:]*\}$")).mean() > 0.9
+    bracketed = (
+        values.flags(pc.match_substring_regex(text, r"^\[.*\]$|^\{[^:]*\}$")).mean() > _MOSTLY
+    )
     closed = values.entities_closed(text)
     for separator in (";", "|", ","):
         if bracketed and separator != ",":
@@ -53,15 +49,14 @@ def _number_role(name: str, numbers: np.ndarray, padded: bool) -> tuple[str, str
         return "boolean", "only 0 and 1"
     if len(numbers) and (distinct % 1 == 0).all():
         unique = len(distinct) > _MOSTLY * len(numbers)
-        is_id = name_words.id_rank(name) >= 2 and (name.lower() == "index" or "index" not in words)
+        is_id = name_words.id_rank(name) >= name_words.ID_IN_NAME and (
+            name.lower() == "index" or "index" not in words
+        )
         if unique and (is_id or padded or (words & _CONTACT_WORDS and distinct[0] > 999)):
             return "identifier", "a different code in almost every row"
-        if unique and (
-            name_words.is_row_number(name) or (len(numbers) > 20 and numbers[0] in (0, 1))
-        ):
-            steps = np.diff(numbers)
-            if name_words.is_row_number(name) or (steps == 1).all():
-                return "identifier", "it numbers the rows"
+        counts_up = len(numbers) > 20 and numbers[0] in (0, 1) and (np.diff(numbers) == 1).all()
+        if unique and (name_words.is_row_number(name) or counts_up):
+            return "identifier", "it numbers the rows"
         last = name_words.words(name)[-1:]
         if not unique and (is_id or padded or set(last) & _CODE_WORDS):
             return "category", f"{len(distinct):,} codes"
@@ -81,7 +76,7 @@ def _text_role(name: str, text: pa.Array) -> tuple[str, str]:
     if tag_separator(text):
         return "tags", "lists of short values"
     pieces = pc.list_flatten(pc.utf8_split_whitespace(text))
-    unspaced = pc.mean(pc.count_substring_regex(text[:200], r"\p{Han}")).as_py()
+    unspaced = pc.mean(pc.count_substring_regex(text[:_FEW_ROWS], r"\p{Han}")).as_py()
     length = len(pieces) / len(text) + unspaced / 2
     recurring = len(pieces.unique()) < 0.5 * n_distinct
     if length >= 4 or (length >= 1.5 and n_distinct > 20 and (recurring or length >= 2.5)):
@@ -117,16 +112,16 @@ def guess_role(name: str, column: pa.Array) -> tuple[str, str]:
     if numbers is None:
         if np.isfinite(values.to_booleans(cells)).all():
             return "boolean", "true or false"
-        numbers = _either_numbers(cells)
+        numbers = values.to_numbers_either_way(cells)
     dated = {"date", "day", "dob", "birthday"} & set(name_words.words(name))
     if _mostly(~np.isnan(numbers)) or values.is_numeric(column):
-        if dated and not np.isnat(to_dates(cells[:200])).any():
+        if dated and not np.isnat(to_dates(cells[:_FEW_ROWS])).any():
             return "date", "dates"
         padded = not values.is_numeric(cells) and (
             pc.any(pc.match_substring_regex(cells.unique(), r"^0\d\d+$")).as_py()
         )
         return _number_role(name, numbers, bool(padded))
-    some = cells.take(sample_rows(len(cells), 200))
+    some = cells.take(sample_rows(len(cells), _FEW_ROWS))
     if _mostly(~np.isnat(to_dates(some, True)) | ~np.isnat(to_dates(some, False))):
         return "date", "dates"
     return _text_role(name, cells)

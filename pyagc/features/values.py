@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pyagc.utils.errors import InputError, quote, warn
+from pyagc.utils.spelling import spell
 
 MISSING = frozenset((
     "", "-", "--", "---", "–", "—", "?", ".", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null",
@@ -44,10 +45,7 @@ def is_numeric(values: pa.Array) -> bool:
 
 def is_list(values: pa.Array) -> bool:
     """Whether each cell is a list."""
-    kind = values.type
-    return pa.types.is_list(kind) or pa.types.is_large_list(kind) or (
-        pa.types.is_fixed_size_list(kind)
-    )  # fmt: skip
+    return isinstance(values.type, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
 
 
 def cell_text(cell: Any) -> str | None:
@@ -164,7 +162,9 @@ def choose_decimal(name: str, text: pa.Array, delimiter: str | None, usual: str 
     mark, doubt = decimal_mark(text)
     if mark or usual or doubt is None:
         return mark or usual or "."
-    remedy = "Say which is the decimal mark with --decimal . or --decimal ,"
+    remedy = (
+        f"Say which is the decimal mark with {spell('decimal', '.')} or {spell('decimal', ',')}"
+    )
     problem = f"{quote(doubt)} in column {quote(name)} may hold decimals or thousands"
     if "," not in doubt:
         if delimiter != ";":
@@ -175,7 +175,7 @@ def choose_decimal(name: str, text: pa.Array, delimiter: str | None, usual: str 
     if mark is not None:
         warn(f"{problem}, and was read as {to_numbers([doubt], mark)[0]:g}. {remedy}")
         return mark
-    raise InputError(f"{problem}. {remedy}")
+    raise InputError(f"{problem}. {remedy}", kind="ambiguous", option="decimal")
 
 
 def to_numbers(column: Any, decimal: str = ".") -> np.ndarray:
@@ -192,6 +192,13 @@ def to_numbers(column: Any, decimal: str = ".") -> np.ndarray:
     cells = pc.replace_substring_regex(cells, rf"^\+|[^\d{decimal}eE+-]", "")
     numbers = pc.replace_substring(cells, ",", ".").cast(pa.float64())
     return numbers.take(coded.indices).to_numpy(zero_copy_only=False)
+
+
+def to_numbers_either_way(column: Any) -> np.ndarray:
+    """A column as float64, with a decimal comma in the cells that a point does not fit."""
+    numbers = to_numbers(column)
+    gaps = np.isnan(numbers)
+    return np.where(gaps, to_numbers(column, ","), numbers) if gaps.any() else numbers
 
 
 def to_booleans(column: Any) -> np.ndarray:

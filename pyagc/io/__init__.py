@@ -8,12 +8,16 @@ from pyagc.io.options import ReadOptions
 from pyagc.io.parsed import Parsed
 
 if TYPE_CHECKING:
+    from pyagc.features.transformer import FeatureTransformer
+    from pyagc.graph.census import summarize
     from pyagc.io.load import load_graph
-    from pyagc.io.summary import summarize
-    from pyagc.io.transformer import FeatureTransformer
 
 # The readers need pandas and pyarrow, which those who only hold a graph should not wait for.
-_HOMES = {"FeatureTransformer": "transformer", "load_graph": "load", "summarize": "summary"}
+_HOMES = {
+    "FeatureTransformer": "features.transformer",
+    "load_graph": "io.load",
+    "summarize": "graph.census",
+}
 
 __all__ = [
     "Adjacency",
@@ -30,5 +34,5 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     if name in _HOMES:
-        return getattr(import_module(f"pyagc.io.{_HOMES[name]}"), name)
+        return getattr(import_module(f"pyagc.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'pyagc.io' has no attribute {name!r}")

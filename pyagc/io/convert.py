@@ -25,6 +25,7 @@ from pyagc.io.tables import EdgeTables
 from pyagc.utils.atomic import atomic_folder
 from pyagc.utils.errors import InputError
 from pyagc.utils.progress import progress
+from pyagc.utils.spelling import spell
 
 _DEFAULTS = ReadOptions()
 # Roughly the peak memory of loading, for each byte of a file.
@@ -115,13 +116,16 @@ def _write(
 
 def _check_target(store: Path, overwrite: bool) -> None:
     if store.resolve() == Path.cwd():
-        raise InputError("A store cannot be the working folder. Name a new folder.")
+        raise InputError("A store cannot be the working folder. Name a new folder.", option="store")
     if not store.exists() or (store.is_dir() and not any(store.iterdir())):
         return
     if not is_store(store) or not all(map(OWN_FILE.fullmatch, os.listdir(store))):
-        raise InputError(f"{store} holds something other than a store. Name a new folder.")
+        raise InputError(
+            f"{store} holds something other than a store. Name a new folder.", option="store"
+        )
     if not overwrite:
-        raise InputError(f"{store} is a store already. Pass --overwrite to replace it.")
+        message = f"{store} is a store already. Pass {spell('overwrite', True)} to replace it."
+        raise InputError(message, option="overwrite")
 
 
 def convert(

@@ -26,7 +26,8 @@ def file_error(
 ) -> InputError:
     """The error ``PATH, line N: PROBLEM. REMEDY.``, as one paragraph. Lines count from 1."""
     where = os.fspath(path) + ("" if line is None else f", line {line}")
-    text = f"{problem.rstrip('. ')}. {remedy.rstrip('. ')}."
+    parts = problem.strip(), remedy.strip()
+    text = " ".join(part if part.endswith((".", "?")) else f"{part}." for part in parts)
     return InputError(f"{where}: {' '.join(text.splitlines())}", kind=kind, option=option)
 
 

@@ -3,12 +3,14 @@
 import os
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pyagc.features.transformer import FeatureTransformer
 from pyagc.graph import Graph
 from pyagc.io import archives, datasets, formats, tables
 from pyagc.io.build import build_graph
@@ -16,10 +18,12 @@ from pyagc.io.limits import file_error
 from pyagc.io.options import ReadOptions
 from pyagc.io.origin import Origin, node_ids
 from pyagc.io.parsed import Parsed
-from pyagc.io.transformer import FeatureTransformer
+from pyagc.io.store import is_store, open_store
 from pyagc.utils.errors import InputError, unknown_name
+from pyagc.utils.spelling import spell
 
 Root = str | os.PathLike[str] | None
+_MAX_SIBLINGS = 1000
 
 
 def _as_table(source: Any) -> Any:
@@ -29,11 +33,11 @@ def _as_table(source: Any) -> Any:
     return source.to_pandas() if hasattr(source, "to_pandas") else source
 
 
-def _absent(path: Path) -> InputError:
-    siblings = [str(other) for other in path.parent.glob("*")][:1000]
-    hint = str(unknown_name("file", str(path), siblings)).partition("Did you mean")[2]
-    remedy = f"Check the path: did you mean{hint.partition('? ')[0]}?" if hint else "Check the path"
-    return file_error(path, None, "there is no such file or folder", remedy)
+def _absent(path: Path, option: str) -> InputError:
+    siblings = map(str, islice(path.parent.glob("*"), _MAX_SIBLINGS))
+    nearest = unknown_name("file", str(path), siblings).nearest
+    remedy = f"Check the path: did you mean {nearest!r}?" if nearest else "Check the path"
+    return file_error(path, None, "there is no such file or folder", remedy, "not_found", option)
 
 
 def find_source(source: str | os.PathLike[str], root: Root = None) -> Path:
@@ -49,7 +53,7 @@ def find_source(source: str | os.PathLike[str], root: Root = None) -> Path:
         return Path(root, path)
     if datasets.is_name(name, root) or not (path.suffix or len(path.parts) > 1):
         return datasets.locate(name, root)
-    raise _absent(path)
+    raise _absent(path, "source")
 
 
 def _read_path(path: Path, nodes: Any, label: str | None, options: ReadOptions) -> Parsed | None:
@@ -58,7 +62,7 @@ def _read_path(path: Path, nodes: Any, label: str | None, options: ReadOptions) 
     if name in tables.FORMATS:
         return None
     if name and name not in formats.FORMATS:
-        raise unknown_name("format", name, [*formats.FORMATS, *tables.FORMATS])
+        raise unknown_name("format", name, [*formats.FORMATS, *tables.FORMATS], "format")
     if not name and (parsed := datasets.read_layout(path)) is not None:
         return parsed
     companion = nodes if isinstance(nodes, Path) else None
@@ -131,16 +135,24 @@ def load_graph(
 
     Raises:
         InputError: If the source cannot be read, with the cause and the remedy.
+
+    Example:
+        >>> edges = pd.DataFrame({"source": ["ann", "bo", "bo"], "target": ["bo", "ann", "cy"]})
+        >>> people = pd.DataFrame({"id": ["ann", "bo", "cy"], "age": [31, 58, 24]})
+        >>> graph = load_graph(edges, nodes=people)
+        >>> graph.ids.tolist(), graph.n_edges, graph.n_features
+        (['ann', 'bo', 'cy'], 2, 1)
     """
     nodes = _as_table(nodes)
     if isinstance(nodes, Path) and not os.path.exists(nodes):
-        raise _absent(nodes)
+        raise _absent(nodes, "nodes")
     if isinstance(nodes, Path) and nodes.suffix.lower() == ".npy" and options.features is None:
         nodes, options = None, replace(options, features=nodes)
     if not (nodes is None or isinstance(nodes, Path | pd.DataFrame)):
         raise InputError(
             f"nodes is a file or a DataFrame, not a {type(nodes).__name__}. Pass a matrix of "
-            "features with the keyword `features`."
+            f"features with {spell('features')} instead.",
+            option="nodes",
         )
     if source is None and nodes is None:
         raise InputError("There is nothing to read. Pass a source, a node table or both.")
@@ -156,7 +168,9 @@ def load_graph(
                 graph = load_graph(folder, nodes, None, label, options, transformer, read_edges)
             graph.info.files = [source, *(f for f in graph.info.files if f.parent != folder)]
             return graph
-        found = _open_store(source) or _read_path(source, nodes, label, options)
+        found = (
+            open_store(source) if is_store(source) else _read_path(source, nodes, label, options)
+        )
     elif isinstance(source, Graph):
         found = source
     elif (source := _as_table(source)) is not None and not isinstance(source, pd.DataFrame):
@@ -175,9 +189,3 @@ def load_graph(
     if nodes is not None and not consumed:
         tables.join_nodes(found, nodes, options)
     return build_graph(found, label, options, transformer)
-
-
-def _open_store(path: Path) -> Graph | None:
-    from pyagc.io import store
-
-    return store.open_store(path) if store.is_store(path) else None

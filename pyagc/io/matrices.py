@@ -1,4 +1,4 @@
-"""Ready-made features: read from a file or an array, checked, and matched to the nodes."""
+"""Ready-made features: read from a file or an array, and matched to the nodes."""
 
 import os
 from pathlib import Path
@@ -6,23 +6,23 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
-import scipy.sparse as sp
 
-from pyagc.features import values
-from pyagc.graph import Matrix
+from pyagc.features.ids import as_integers, first_row_number
+from pyagc.features.ready_made import as_vectors
 from pyagc.io import text
 from pyagc.io.datasets.npz import read_sparse
 from pyagc.io.datasets.npz_archive import Npz
 from pyagc.io.datasets.verification import reading
 from pyagc.io.formats.pyg import as_array
-from pyagc.io.ids import as_integers, first_row_number
 from pyagc.io.limits import file_error
 from pyagc.io.options import ReadOptions
 from pyagc.io.parsed import Parsed
-from pyagc.utils.errors import InputError, quote
-from pyagc.utils.memory import blocks
+from pyagc.utils.errors import InputError, Kind, quote
+from pyagc.utils.spelling import spell
+
+
+def _error(where: str | Path, problem: str, remedy: str, kind: Kind = "invalid") -> InputError:
+    return file_error(where, None, problem, remedy, kind, option="features")
 
 
 def _read_file(path: Path) -> Any:
@@ -40,8 +40,8 @@ def _read_file(path: Path) -> Any:
         return np.load(path, mmap_mode="r", allow_pickle=False)
     except Exception as error:  # NumPy's parser of the header raises many kinds
         problem = f"it is cut short or is no NumPy array of numbers ({quote(error, 100)})"
-        remedy = "Save the features with numpy.save, or pass a table of them with --nodes"
-        raise file_error(path, None, problem, remedy) from error
+        remedy = f"Save the features with numpy.save, or pass a table of them with {spell('nodes')}"
+        raise _error(path, problem, remedy, "damaged") from error
 
 
 def add_features(parsed: Parsed, features: Any) -> None:
@@ -58,18 +58,18 @@ def add_features(parsed: Parsed, features: Any) -> None:
         matrix = matrix.astype(np.float64) if names else matrix
     except (TypeError, ValueError) as error:
         problem = "they are not a matrix of numbers"
-        raise file_error(where, None, problem, "Pass a table with --nodes") from error
+        raise _error(where, problem, f"Pass a table with {spell('nodes')}") from error
     matrix = matrix.reshape(-1, 1) if matrix.ndim == 1 else matrix
     if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
         problem = f"the features are {matrix.dtype} values in the shape {matrix.shape}"
-        raise file_error(where, None, problem, "Pass a matrix of numbers with a row for each node")
+        raise _error(where, problem, "Pass a matrix of numbers with a row for each node")
     n_rows = matrix.shape[0]
     if parsed.n_listed == 0:
         _number_by_rows(parsed, n_rows, where)
     expected = parsed.n_listed or parsed.n_nodes
     if n_rows != expected:
         problem = f"the features have {n_rows:,} rows for {expected:,} nodes"
-        raise file_error(where, None, problem, "Give a row for each node, in the nodes' order")
+        raise _error(where, problem, "Give a row for each node, in the nodes' order")
     if parsed.matrix is not None:
         parsed.info.note("The features that were passed replace those of the source.")
     parsed.matrix, parsed.matrix_names = matrix, names
@@ -79,12 +79,11 @@ def _number_by_rows(parsed: Parsed, n_rows: int, where: str) -> None:
     """An edge list gives its nodes no order, so its ids must be the numbers of the rows."""
     numbers, start = as_integers(parsed.ids), first_row_number(parsed.ids, n_rows)
     if numbers is None or start is None:
-        raise file_error(
+        raise _error(
             where,
-            None,
             f"nothing says which node each of the {n_rows:,} rows of features belongs to, since "
             "the ids of the edges are not row numbers",
-            "Pass a table of the ids in the order of the rows with --nodes",
+            f"Pass a table of the ids in the order of the rows with {spell('nodes')}",
         )
     parsed.info.note(f"The first row of the features belongs to node {start}, and so on.")
     parsed.source, parsed.target = numbers[parsed.source] - start, numbers[parsed.target] - start
@@ -98,47 +97,7 @@ def take_vectors(parsed: Parsed, options: ReadOptions) -> None:
     if table is None or parsed.matrix is not None or options.columns is not None:
         return
     for name, series in table.items():
-        lists = values.as_arrow(series)
-        floats = values.is_list(lists) and pa.types.is_floating(lists.type.value_type)
-        if not floats or name in options.drop:
-            continue
-        if len(pc.list_value_length(lists).drop_null().unique()) == 1:
-            known = values.flags(lists.is_valid())
-            vectors = values.to_numbers(pc.list_flatten(lists)).reshape(known.sum(), -1)
-            parsed.matrix = np.tile(vectors.mean(axis=0), (len(known), 1))
-            parsed.matrix[known] = vectors
-            parsed.table = table.drop(columns=name)
+        if name not in options.drop and (vectors := as_vectors(series)) is not None:
+            parsed.matrix, parsed.table = vectors, table.drop(columns=name)
             parsed.info.note(f"The vectors in column {quote(name)} are ready-made features.")
             return
-
-
-def checked_matrix(parsed: Parsed) -> Matrix | None:
-    """The graph's ready-made features as finite float32, with a row for every node."""
-    matrix: Any = parsed.matrix
-    if matrix is None or matrix.shape[1] == 0:
-        return None
-    n_rows, width = matrix.shape
-    with np.errstate(over="ignore"):
-        if sp.issparse(matrix):
-            matrix = sp.csr_array(matrix, dtype=np.float32, copy=True)
-            matrix.sum_duplicates()
-            bad = np.bincount(matrix.indices[~np.isfinite(matrix.data)], minlength=width)
-        else:
-            matrix = matrix.astype(np.float32, order="C", copy=False)
-            bad = np.zeros(width, np.int64)
-            for rows in blocks(n_rows, max(1, 2**22 // width)):
-                if not (finite := np.isfinite(matrix[rows])).all():
-                    bad += (~finite).sum(axis=0)
-    if bad.any():
-        at = int(np.flatnonzero(bad)[0])
-        name = quote(parsed.matrix_names[at]) if parsed.matrix_names else at
-        raise InputError(
-            f"Feature column {name} holds {bad[at]:,} values that are NaN, infinite or too large "
-            f"for float32 ({np.count_nonzero(bad):,} of {width:,} columns hold some). Replace "
-            "them, or pass the features as a node table (--nodes), whose gaps are filled."
-        )
-    if (extra := parsed.n_nodes - n_rows) > 0:
-        if sp.issparse(matrix):
-            return sp.vstack([matrix, sp.csr_array((extra, width), dtype=np.float32)], "csr")
-        return np.vstack([matrix, np.tile(matrix.mean(axis=0), (extra, 1))])
-    return matrix

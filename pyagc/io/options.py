@@ -7,11 +7,12 @@ from numbers import Integral
 from typing import Any
 
 from pyagc.utils.errors import InputError, unknown_name
+from pyagc.utils.spelling import spell
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """Keywords of ``read_graph``. Each is also a flag: `source_column` is ``--source-column``.
+    """Keywords of ``read_graph``. Each is also a flag of the command line.
 
     Attributes:
         format: A graph format, or what a table holds: edges, nodes, adjlist or matrix.
@@ -33,6 +34,15 @@ class ReadOptions:
         text_model: A sentence-transformers model for text columns, in place of TF-IDF.
         neighbors: The neighbours of each node, where a node table comes without edges.
         comment: What starts a comment line in a table, or ``none``.
+
+    Example:
+        >>> import pandas as pd
+        >>> from pyagc.io import load_graph
+        >>> calls = pd.DataFrame({"from": ["ann", "bo"], "to": ["bo", "cy"], "minutes": [3, 40]})
+        >>> load_graph(calls).weighted
+        True
+        >>> load_graph(calls, options=ReadOptions(weight_column="none")).weighted
+        False
     """
 
     format: str | None = None
@@ -60,11 +70,12 @@ class ReadOptions:
             if isinstance(value := getattr(self, name), str):
                 object.__setattr__(self, name, (value,))
         if self.decimal not in (None, ".", ","):
-            raise InputError(f"--decimal is '.' or ',', not {self.decimal!r}.")
-        if self.neighbors is not None and not (
-            isinstance(self.neighbors, Integral) and self.neighbors > 0
-        ):
-            raise InputError(f"--neighbors is a positive whole number, not {self.neighbors!r}.")
+            message = f"{spell('decimal')} is '.' or ',', not {self.decimal!r}."
+            raise InputError(message, option="decimal")
+        positive = isinstance(self.neighbors, Integral) and self.neighbors > 0
+        if self.neighbors is not None and not positive:
+            message = f"{spell('neighbors')} is a positive whole number, not {self.neighbors!r}."
+            raise InputError(message, option="neighbors")
 
     @classmethod
     def from_keywords(cls, keywords: Mapping[str, Any]) -> "ReadOptions":
@@ -72,7 +83,7 @@ class ReadOptions:
         known = [option.name for option in fields(cls)]
         for name in keywords:
             if name not in known:
-                raise unknown_name("option", name, [*known, "nodes", "root", "label"])
+                raise unknown_name("option", name, [*known, "nodes", "root", "label"], option=name)
         return cls(**{name: value for name, value in keywords.items() if value is not None})
 
     @property

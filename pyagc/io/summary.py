@@ -1,49 +1,5 @@
-"""What was understood of a graph, before any training."""
+"""A released import path, kept for the programs that use it."""
 
-from typing import Any
+from pyagc.graph.census import summarize
 
-import numpy as np
-import scipy.sparse as sp
-from scipy.sparse.csgraph import connected_components
-
-from pyagc.graph import Adjacency, Graph
-
-_BLOCK_EDGES = 2**24
-
-
-def component_sizes(adjacency: Adjacency) -> np.ndarray:
-    """The size of each connected component. Edges are read a block at a time."""
-    n, indptr = adjacency.n_nodes, adjacency.indptr
-    component, step = np.arange(n), max(_BLOCK_EDGES, n)
-    cuts = np.searchsorted(indptr, np.arange(0, indptr[-1], step))
-    for start, stop in zip(cuts, [*cuts[1:], n], strict=False):
-        source = np.repeat(component[start:stop], np.diff(indptr[start : stop + 1]))
-        target = component[adjacency.indices[indptr[start] : indptr[stop]]]
-        new = source < target if len(cuts) == 1 else source != target
-        links = sp.csr_array((np.ones(new.sum(), bool), (source[new], target[new])), (n, n))
-        component = connected_components(links, directed=False)[1][component]
-    sizes = np.bincount(component)
-    return sizes[sizes > 0]
-
-
-def summarize(graph: Graph) -> dict[str, Any]:
-    """The counts, components, column roles and notes of a graph, as values that JSON can hold."""
-    sizes, info = component_sizes(graph.adjacency), graph.info
-    labelled = 0 if graph.labels is None else int((graph.labels >= 0).sum())
-    return {
-        "format": info.format,
-        "files": [str(file) for file in info.files],
-        "n_nodes": graph.n_nodes,
-        "n_edges": graph.n_edges,
-        "n_features": graph.n_features,
-        "weighted": graph.weighted,
-        "n_components": len(sizes),
-        "largest_component": int(sizes.max()),
-        "n_isolated": int((sizes == 1).sum()),
-        "label": next((column.name for column in info.columns if column.role == "label"), None),
-        "n_classes": len(graph.label_names or ()),
-        "n_labelled": labelled,
-        "columns": [{"name": c.name, "role": c.role, "reason": c.reason} for c in info.columns],
-        "counts": {name: int(count) for name, count in info.counts.items()},
-        "notes": list(info.notes),
-    }
+__all__ = ["summarize"]

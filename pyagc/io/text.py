@@ -23,8 +23,8 @@ from pyagc.utils.spelling import spell
 
 COMPRESSED_SUFFIXES = (".gz", ".gzip", ".bz2", ".xz", ".zip")
 _READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
-_BLOCK_BYTES = 2**22
-_HEAD_BYTES = 2**16
+BLOCK_BYTES = 2**22
+HEAD_BYTES = 2**16
 # A file that expands by this much is expanded to its end before any of it is parsed.
 _SUSPECT_EXPANSION = limits.MAX_EXPANSION // 50
 _NARROW = ["ascii", "utf_8", "cp1252", "utf_16", "utf_32"]  # the last two only after their mark
@@ -56,7 +56,7 @@ class _Expanded(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         try:
-            data = self._stream.read(min(len(buffer), _BLOCK_BYTES))
+            data = self._stream.read(min(len(buffer), BLOCK_BYTES))
         except _READ_ERRORS as error:
             raise _unreadable(self._path, error) from error
         self.count += len(data)
@@ -98,7 +98,7 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
         yield file if stream is None else io.BufferedReader(_Expanded(path, stream, file))
 
 
-def head(path: Path, size: int = _HEAD_BYTES) -> bytes:
+def head(path: Path, size: int = HEAD_BYTES) -> bytes:
     """The first `size` bytes, decompressed."""
     with open_bytes(path) as file:
         return file.read(size)
@@ -138,7 +138,7 @@ def _check_encoding(encoding: str) -> None:
         raise InputError(message, kind="unknown_name", option="encoding") from None
 
 
-def head_text(path: Path, size: int = _HEAD_BYTES) -> str:
+def head_text(path: Path, size: int = HEAD_BYTES) -> str:
     """The start of a file as text, for telling its format. Binary content raises no error."""
     with open_bytes(path) as file:
         data = _whole_characters(file, file.read(size))
@@ -150,7 +150,7 @@ def _refuse_bomb(path: Path) -> None:
     """Expand a file for as long as it nears the limit, so that no time is spent on parsing it."""
     with open_bytes(path) as file:
         stream = getattr(file, "raw", None)
-        while isinstance(stream, _Expanded) and file.read(_BLOCK_BYTES // 2):
+        while isinstance(stream, _Expanded) and file.read(BLOCK_BYTES // 2):
             if stream.count < _SUSPECT_EXPANSION * stream.stored.tell():
                 return
 
@@ -200,7 +200,7 @@ def blocks(
     path: Path,
     encoding: str | None = None,
     notes: list[str] | None = None,
-    size: int = _BLOCK_BYTES,
+    size: int = BLOCK_BYTES,
 ) -> Iterator[tuple[int, bytes]]:
     """Yield the number of a block's first line, and its whole lines as UTF-8 ending in LF.
 

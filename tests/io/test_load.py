@@ -9,8 +9,8 @@ import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 from sklearn.neighbors import kneighbors_graph
 
-from pyagc.graph import Adjacency, neighbors
-from pyagc.io import ReadOptions, load_graph, summarize, summary
+from pyagc.graph import Adjacency, census, neighbors
+from pyagc.io import ReadOptions, load_graph, summarize
 from pyagc.utils import InputError
 from tests.io.tables.reading import edges_of, load, write
 
@@ -104,12 +104,12 @@ def test_a_pickled_or_cut_file_of_features_is_refused(tmp_path):
 
 
 def test_components_in_blocks_equal_scipys(monkeypatch):
-    monkeypatch.setattr(summary, "_BLOCK_EDGES", 1)
+    monkeypatch.setattr(census, "_BLOCK_EDGES", 1)
     adjacency = Adjacency.from_edges(
         *np.random.default_rng(0).integers(300, size=(2, 330)), None, 300
     )
     expected = np.bincount(connected_components(adjacency.to_scipy())[1])
-    assert sorted(summary.component_sizes(adjacency)) == sorted(expected)
+    assert sorted(census.component_sizes(adjacency)) == sorted(expected)
 
 
 @pytest.mark.parametrize("exact_rows", [10**6, 0])

@@ -1,5 +1,5 @@
 """A released import path, kept for the programs that use it."""
 
-from pyagc.io.transformer import FeatureTransformer
+from pyagc.features.transformer import FeatureTransformer
 
 __all__ = ["FeatureTransformer"]

@@ -13,10 +13,10 @@ import scipy.sparse as sp
 from pyarrow import feather
 
 from pyagc.features import values
+from pyagc.features.transformer import FeatureTransformer
 from pyagc.graph import Adjacency, Column, Graph, Matrix, ReadInfo
 from pyagc.io.store.frames import read_frame, write_frame
 from pyagc.io.store.manifest import MANIFEST, damaged, read_manifest, write_manifest
-from pyagc.io.transformer import FeatureTransformer
 from pyagc.utils.errors import InputError
 from pyagc.utils.state import State
 

@@ -10,15 +10,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from pyagc.features import headings
 from pyagc.features.values import as_arrow, is_number
 from pyagc.io import limits, text
 from pyagc.io.limits import file_error
 from pyagc.io.options import ReadOptions
-from pyagc.io.tables import names
-from pyagc.io.tables.dialect import WHITESPACE, Dialect, OpenQuoteError, first_rows, sniff
+from pyagc.io.tables.dialect import (
+    FIRST_ROWS,
+    WHITESPACE,
+    Dialect,
+    OpenQuoteError,
+    first_rows,
+    sniff,
+)
 from pyagc.io.tables.header import Row, Start, column_names, find_start, trimmed, usual
 from pyagc.io.tables.table import Chunk, Table
 from pyagc.utils.errors import InputError, quote, warn
+from pyagc.utils.spelling import spell
 
 _NO_TABLE = re.compile(
     r"\s*(?:<\?xml|<!doctype|<html|%PDF|version https://git-lfs|\{\s*[\"}]|\[\s*[\[{]"
@@ -29,6 +37,10 @@ _NO_TABLE = re.compile(
 _NETWORKX_DICT = re.compile(r"([ \t,;|])\{(?:'.*)?\}$")
 _NETWORKX_WEIGHT = re.compile(rb"\{'(?:.*, ')?weight': (?:np\.\w+\()?([^,)}]+).*\}$", re.MULTILINE)
 _NETWORKX_REST = re.compile(rb"([ \t,;|])\{(?:'.*)?\}$", re.MULTILINE)
+_MOST_CONTROL = 0.02
+# The first lines are those that hold many rows, or a few long ones, or else so many bytes.
+_FEW_ROWS, _FEW_ROWS_BYTES, _MAX_START_BYTES = 5, 2**18, 2**21
+_LINE_FEED = ord("\n")
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x1a]")
 
 
@@ -57,7 +69,7 @@ class TextTable:
             raise file_error(self.path, number, problem, "Write the edges with delimiter='\\t'")
         return len(ends) == 2
 
-    def _blocks(self, size: int = 2**22) -> Iterator[tuple[int, bytes]]:
+    def _blocks(self, size: int = text.BLOCK_BYTES) -> Iterator[tuple[int, bytes]]:
         for number, block in text.blocks(self.path, self.options.encoding, self.notes, size):
             if self._networkx is not None:
                 block = _NETWORKX_REST.sub(self._networkx, _NETWORKX_WEIGHT.sub(rb"\1", block))
@@ -66,20 +78,22 @@ class TextTable:
     def _first_lines(self) -> list[str]:
         lines: list[str] = []
         size = filled = 0
-        for _, block in self._blocks(2**16):
+        for _, block in self._blocks(text.HEAD_BYTES):
             more = block[:-1].decode().split("\n")
             lines += more
             size += len(block)
             filled += sum(line[:2] not in ("", "# ", "% ") for line in more)
-            if filled > 200 or (size > 2**18 and filled > 5) or size > 2**21:
+            enough = _FEW_ROWS if size > _FEW_ROWS_BYTES else FIRST_ROWS
+            if filled > enough or size > _MAX_START_BYTES:
                 break
         start = "\n".join(lines[:1000])[:4096]
-        if _NO_TABLE.match(start) or len(_CONTROL.findall(start)) > 0.02 * len(start):
+        if _NO_TABLE.match(start) or len(_CONTROL.findall(start)) > _MOST_CONTROL * len(start):
             raise file_error(
                 self.path,
                 1,
                 f"it is no table, nor a graph in a known format: it starts {quote(start, 30)}",
-                "Save the edges as CSV with the columns source and target, or give --format",
+                f"Save it as CSV with the columns source and target, or give {spell('format')}",
+                option="format",
             )
         for number, line in enumerate(lines, 1):
             if len(line) > limits.MAX_COLUMNS:
@@ -101,7 +115,7 @@ class TextTable:
         rows = first_rows(self.dialect, self.lines)
         if not rows:
             next(self.rows(), None)  # reports an open quote
-            remedy = "Check that it was saved whole; --comment none reads lines that start with #"
+            remedy = f"Check that it was saved whole; {spell('comment', 'none')} reads lines with #"
             raise file_error(self.path, 1, "it is empty: there are no rows", remedy)
         dialect = self.dialect
         if self.options.comment is None and dialect.marks:
@@ -110,7 +124,8 @@ class TextTable:
             if self._starts_with_hashtags(dialect, rows[0][0]):
                 rows = first_rows(dialect, self.lines)
         start = self._start(rows)
-        dialect = replace(dialect, width=dialect.width and start.width)
+        if dialect.width:
+            dialect = replace(dialect, width=start.width)
         return Table(
             str(self.path),
             column_names(start),
@@ -124,24 +139,24 @@ class TextTable:
     def _starts_with_hashtags(self, dialect: Dialect, first: int) -> bool:
         """Whether marked lines above the first plain row are data, as others further down are."""
         rows = first_rows(dialect, self.lines)
-        if rows[0][0] == first or names.is_header(trimmed(rows[0][1])):
+        if rows[0][0] == first or headings.is_header(trimmed(rows[0][1])):
             return False
-        later = [cell for line, cells in rows for cell in cells[line < first : 2]]
-        return any(cell.strip().startswith("#") for cell in later)
+        ends = [cells[1:2] if line < first else cells[:2] for line, cells in rows]
+        return any(cell.strip().startswith("#") for cells in ends for cell in cells)
 
     def _start(self, rows: list[Row]) -> Start:
         header = self.options.header
         if header is not False and (start := self._row_names(rows)):
             return start
         start = find_start(rows, header, self.path.name, self.notes)
-        if header is False or (start.header and names.is_header(start.header)):
+        if header is False or (start.header and headings.is_header(start.header)):
             return start
         # SNAP keeps the header in the last comment, and Neo4j may keep it in a file of its own.
         above = [line.lstrip("#%/ ") for line in self.lines[: rows[0][0] - 1] if line.strip()]
         for line in [*above[-1:], *self._header_file()]:
             for dialect in (self.dialect, Dialect(WHITESPACE)):
                 cells = trimmed(dialect.split(line))
-                if len(cells) == start.width and names.is_header(cells):
+                if len(cells) == start.width and headings.is_header(cells):
                     return Start(cells, start.width, rows[0][0])
         return start
 
@@ -191,7 +206,7 @@ class TextTable:
         if marked:
             note = (
                 f"{len(marked):,} rows of {self.path.name} start with # or % and were read as "
-                f"data, the first on line {marked[0]}. To skip such rows, pass --comment '#'."
+                f"data, the first on line {marked[0]}. To skip them, pass {spell('comment', '#')}."
             )
             if note not in self.notes:
                 self.notes.append(note)
@@ -201,7 +216,7 @@ class TextTable:
         """Rows as a chunk. A repeat of the header, left by joining files, is skipped."""
         width, kept = start.width, []
         needed = len(trimmed(start.header)) if start.header else width
-        repeat = start.header if start.header and names.is_header(start.header) else None
+        repeat = start.header if start.header and headings.is_header(start.header) else None
         for line, cells in rows:
             if len(cells) < width and self.dialect.delimiter == "\t":
                 spaced = " ".join(cells).split()  # a row of numbers that was typed in by hand
@@ -220,15 +235,16 @@ class TextTable:
             remedy = "Put quotes around values that hold the separator"
             if self.dialect.delimiter == "," and is_number(",".join(cells[-2:])):
                 remedy += ", such as numbers with a decimal comma"
-        remedy += "; if the separator was guessed wrong, give --delimiter"
+        remedy += f"; if the separator was guessed wrong, give {spell('delimiter')}"
         if start.header is None:
-            remedy += "; if rows list a node and its neighbours, give --format adjlist"
+            remedy += f"; if rows list a node and its neighbours, give {spell('format', 'adjlist')}"
         return file_error(
             self.path,
             line,
             f"expected {start.width} fields but found {len(cells)} in "
             f"{quote(self.dialect.delimiter.join(cells))}",
             remedy,
+            option="delimiter",
         )
 
     def _open_quote(self, line: int) -> InputError:
@@ -256,13 +272,13 @@ def _read_regular(block: bytes, number: int, dialect: Dialect, start: Start) -> 
     if quoted and (dialect.backslash or delimiter + b' "' in block or b'  "' in block):
         return None
     data = np.frombuffer(block, np.uint8)
-    ends = np.flatnonzero(data == 10)
+    ends = np.flatnonzero(data == _LINE_FEED)
     initials = data[np.concatenate([[0], ends[:-1] + 1])]
-    odd = np.zeros(256, bool)
+    odd = np.zeros(256, bool)  # what may start an indent, a byte-order mark, a gap or a comment
     odd[list(b" \t\xef" + delimiter + bytes(mark.encode()[0] for mark in dialect.marks))] = True
     if odd[initials].any():
         return None
-    lines = number + np.flatnonzero(initials != 10)
+    lines = number + np.flatnonzero(initials != _LINE_FEED)
     first = block.lstrip(b"\n").partition(b"\n")[0].decode()
     count = max(start.width, min(len(dialect.split(first)), 2 * start.width + 100))
     labels = [str(i) for i in range(count)]

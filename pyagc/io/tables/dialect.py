@@ -3,17 +3,23 @@
 import csv
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 
+from pyagc.features import headings
 from pyagc.features.values import is_number
 from pyagc.io import limits
 from pyagc.io.options import ReadOptions
-from pyagc.io.tables import names
 from pyagc.io.tables.header import Row, trimmed, usual
 from pyagc.utils.errors import InputError
+from pyagc.utils.spelling import spell
 
 WHITESPACE = " "
 MARKS = ("#", "%", "//", "```")
+FIRST_ROWS = 200
+# A separator scores up to 1 for regular rows. A known header adds, and spaces, being common, cost.
+_HEADER_BONUS, _LONE_HEADER_SCORE, _SPACE_PENALTY = 0.3, 0.6, 0.35
 _CANDIDATES = ("\t", ";", "|", ",", WHITESPACE)
 _LONE_HEADERS = ("id", "node", "node_id", "name", "source", "target", "from", "to")
 _SPELLED = {
@@ -105,16 +111,12 @@ class Dialect:
         return cells
 
 
-def first_rows(dialect: Dialect, lines: Sequence[str], count: int = 200) -> list[Row]:
+def first_rows(dialect: Dialect, lines: Sequence[str], count: int = FIRST_ROWS) -> list[Row]:
     """Up to `count` rows from the top, stopping at a faulty quote."""
     rows: list[Row] = []
-    try:
-        for row in dialect.rows(lines, 1):
+    with suppress(OpenQuoteError):
+        for row in islice(dialect.rows(lines, 1), count):
             rows.append(row)
-            if len(rows) == count:
-                break
-    except OpenQuoteError:
-        pass
     return rows
 
 
@@ -127,11 +129,15 @@ def _best_delimiter(lines: Sequence[str], marks: tuple[str, ...]) -> str:
             continue
         width, share = usual([len(row) for row in rows])
         split = sum(len(row) > 1 for row in rows) / len(rows)
-        named = any(len(row) > 1 and names.is_header(trimmed(row)) for row in rows[:8])
+        named = any(len(row) > 1 and headings.is_header(trimmed(row)) for row in rows[:8])
         # A single column of names would pass for two columns between spaces, under a title.
         named |= width == 1 and rows[0][0].strip().lower() in _LONE_HEADERS
-        regular = (share + split) / 2 if width > 1 else 0.6 * named + split / 2
-        scores[delimiter] = regular + 0.3 * named - 0.35 * (delimiter == WHITESPACE)
+        if width > 1:
+            score = (share + split) / 2
+        else:
+            score = (_LONE_HEADER_SCORE if named else 0) + split / 2
+        score += _HEADER_BONUS if named else 0
+        scores[delimiter] = score - (_SPACE_PENALTY if delimiter == WHITESPACE else 0)
         widths[delimiter], shares[delimiter] = width, share
         if delimiter == WHITESPACE:
             plain = sum(all(map(is_number, row[:50])) for row in rows)
@@ -156,7 +162,8 @@ def sniff(lines: Sequence[str], options: ReadOptions) -> Dialect:
         delimiter = _SPELLED.get(options.delimiter.lower(), options.delimiter)
         if len(delimiter.encode()) != 1 or delimiter in '"\r\n\0':
             raise InputError(
-                f"--delimiter takes one character, tab or space, not {options.delimiter!r}."
+                f"{spell('delimiter')} is one character, tab or space, not {options.delimiter!r}.",
+                option="delimiter",
             )
     elif lines and (stated := re.fullmatch(r'"?sep=([^\w"])"?', lines[0], re.ASCII)):
         delimiter = stated[1] if stated[1].isascii() else ","

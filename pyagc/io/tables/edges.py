@@ -7,16 +7,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pyagc.features import name_words, values
+from pyagc.features import headings, name_words, values
+from pyagc.features.ids import as_integers, first_of_run, in_space, unfloated
 from pyagc.features.values import find
 from pyagc.graph import ReadInfo
-from pyagc.io.ids import as_integers, first_of_run, in_space, unfloated
 from pyagc.io.options import ReadOptions
-from pyagc.io.tables import names
 from pyagc.io.tables.table import Chunk, Table
 from pyagc.utils.errors import quote
+from pyagc.utils.spelling import spell
 
 _SAMPLE_ROWS = 10_000
+_SECONDS_TO_1980 = 3e8
 
 
 def read_ids(table: Table, chunk: Chunk, at: int) -> pa.Array:
@@ -73,45 +74,51 @@ def find_endpoints(table: Table, options: ReadOptions, info: ReadInfo) -> tuple[
         raise table.error(
             table.sample.lines[0] if len(table.sample.lines) else 1,
             f"an edge needs a source and a target, but there is only the column {quote(header[0])}",
-            "Add the missing column, or name the separator with --delimiter",
+            f"Add the missing column, or name the separator with {spell('delimiter')}",
+            "delimiter",
         )
-    named = names.endpoints(header) if table.has_header else None
+    named = headings.endpoints(header) if table.has_header else None
     skip = count_row_numbers(table)
     if len(header) > 2 and name_words.words(header[0]) == ["id"]:
         skip = int(all(map(name_words.id_rank, header[1:3])))
     guess = named or (skip, skip + 1)
-    stated = options.source_column or options.target_column or options.bipartite
-    if not (named or stated) and len(header) > skip + 2:
+    stated = {"source_column": options.source_column, "target_column": options.target_column}
+    if not (named or any(stated.values()) or options.bipartite) and len(header) > skip + 2:
         guess = _linked_columns(table, skip)
         if guess != (skip, skip + 1):
             info.note(
                 f"{quote(header[guess[0]])} and {quote(header[guess[1]])} of {table.title} hold "
-                "the same ids and were taken as the ends. Name others with --source-column and "
-                "--target-column.",
+                f"the same ids and were taken as the ends. {spell('source_column')} and "
+                f"{spell('target_column')} name others.",
                 warning=True,
             )
     source, target = (
-        None if name is None else names.position(name, header, flag, table.where)
-        for name, flag in (
-            (options.source_column, "--source-column"),
-            (options.target_column, "--target-column"),
-        )
+        None if name is None else headings.position(name, header, option, table.where)
+        for option, name in stated.items()
     )
     if source is None:
         source = guess[0] if guess[0] != target else guess[1]
     if target is None:
         target = guess[1] if guess[1] != source else guess[0]
     if source == target:
-        raise table.error(None, "the source and target are one column", "Name two columns")
-    if not (named or options.source_column or options.target_column):
-        for role, at in (("source", source), ("target", target)):
-            other = name_words.words(header[source + target - at])
-            lone = other in (["source"], ["target"]) and not names.is_generic(header[at])
-            if lone or name_words.words(header[at]) in (["weight"], ["type"]):
-                role = {"source": "target", "target": "source"}[other[0]] if lone else role
-                problem = f"it has no {role} column, only {', '.join(map(quote, header[:20]))}"
-                raise table.error(1, problem, f"Add one, or name it with --{role}-column")
+        raise table.error(
+            None, "the source and target are one column", "Name two columns", "target_column"
+        )
+    if not (named or any(stated.values())):
+        _check_end(table, "source", header[source], header[target])
+        _check_end(table, "target", header[target], header[source])
     return source, target
+
+
+def _check_end(table: Table, role: str, name: str, other: str) -> None:
+    """Refuse a column that was taken as an end only because the true one is missing."""
+    if name_words.words(other) in (["source"], ["target"]) and not headings.is_generic(name):
+        role = "target" if name_words.words(other) == ["source"] else "source"
+    elif name_words.words(name) not in (["weight"], ["type"]):
+        return
+    problem = f"it has no {role} column, only {', '.join(map(quote, table.names[:20]))}"
+    option = f"{role}_column"
+    raise table.error(1, problem, f"Add one, or name it with {spell(option)}", option)
 
 
 class EdgeColumns:
@@ -128,7 +135,7 @@ class EdgeColumns:
         self.ends = find_endpoints(table, options, info)
         self._floats = self._float_end(info)
         source, target = (table.names[at] for at in self.ends)
-        self.spaces = names.space(source), names.space(target)
+        self.spaces = headings.space(source), headings.space(target)
         if options.bipartite and self.spaces[0] == self.spaces[1]:
             self.spaces = (source, target) if table.has_header else ("source", "target")
         self.weight = self._find_weight(info)
@@ -165,32 +172,34 @@ class EdgeColumns:
         if pa.types.is_boolean(column.type):
             return False
         cells = values.present(column).drop_null()
-        if names.weight_rank(self.table.names[at]) == 3:
+        if headings.weight_rank(self.table.names[at]) == headings.WEIGHT:
             return len(cells) > 0
         counter = as_integers(cells) if at < min(self.ends) and len(cells) > 2 else None
         if counter is not None and (np.diff(counter) == 1).all():
             return False  # it numbers the rows
-        numbers = np.fmax(values.to_numbers(cells, "."), values.to_numbers(cells, ","))
+        numbers = values.to_numbers_either_way(cells)
         if np.isfinite(numbers).sum() <= len(cells) / 2:
             return False
         # Without a header, only their size tells that these are seconds since 1970.
-        return self.table.has_header or not (
-            np.nanmin(numbers) > 3e8 and np.nanmax(numbers % 1) == 0
-        )
+        times = np.nanmin(numbers) > _SECONDS_TO_1980 and np.nanmax(numbers % 1) == 0
+        return self.table.has_header or not times
 
     def _find_weight(self, info: ReadInfo) -> int | None:
         table, stated = self.table, self.options.weight_column
         if stated is not None:
             if str(stated).lower() == "none":
                 return None
-            return names.position(stated, table.names, "--weight-column", table.where)
-        ranks = {at: names.weight_rank(name) for at, name in enumerate(table.names[:200])}
+            return headings.position(stated, table.names, "weight_column", table.where)
+        ranks = {
+            at: headings.weight_rank(name)
+            for at, name in enumerate(table.names[: headings.MAX_NAMES])
+        }
         found = [at for at in ranks if ranks[at] and at not in self.ends and self._could_weigh(at)]
         best = max(found, key=ranks.__getitem__, default=None)
         if best is not None and len(found) > 1:
             info.note(
                 f"{', '.join(quote(table.names[at]) for at in found[:12])} could each be the "
-                f"weight; took {quote(table.names[best])}. Choose another with --weight-column."
+                f"weight; took {quote(table.names[best])}. {spell('weight_column')} picks another."
             )
         return best
 
@@ -223,6 +232,7 @@ class EdgeColumns:
                 line,
                 f"{n_bad:,} of the weights in column {quote(table.names[self.weight])} are blank, "
                 f"negative or not finite numbers; the first is {quote(cell or '')}",
-                "Correct them (--decimal names the decimal mark), choose another column with "
-                "--weight-column, or pass --weight-column none",
+                f"Correct them ({spell('decimal')} names the decimal mark), choose another column "
+                f"with {spell('weight_column')}, or pass {spell('weight_column', 'none')}",
+                "weight_column",
             )

@@ -3,15 +3,15 @@
 from dataclasses import replace
 from pathlib import Path
 
-from pyagc.features import name_words
+from pyagc.features import headings, name_words
 from pyagc.io.limits import file_error
 from pyagc.io.options import ReadOptions
-from pyagc.io.tables import names
 from pyagc.io.tables.shapes import shape_of
 from pyagc.io.tables.sources import open_table, sheet_names
 from pyagc.io.tables.table import Table
 from pyagc.io.text import plain_name
-from pyagc.utils.errors import InputError
+from pyagc.utils.errors import InputError, Kind
+from pyagc.utils.spelling import spell
 
 _SUFFIXES = {
     "", ".csv", ".tsv", ".txt", ".tab", ".dat", ".edges", ".edgelist", ".el", ".ncol", ".links",
@@ -27,14 +27,27 @@ _MAX_FILES = 100
 def _role(title: str, table: Table) -> str:
     """``edges`` if the header or the title says so, ``nodes``, or ``perhaps edges``."""
     words = set(name_words.words(title))
-    if (table.has_header and names.endpoints(table.names)) or words & _EDGE_WORDS:
+    if (table.has_header and headings.endpoints(table.names)) or words & _EDGE_WORDS:
         return "edges"
     if words & (_NODE_WORDS | LABEL_WORDS) or len(table.names) == 1:
         return "nodes"
     return "nodes" if shape_of(table, ReadOptions()) == "nodes" else "perhaps edges"
 
 
-def _pair(tables: dict[str, Table], where: Path, remedy: str) -> tuple[list[str], list[str]]:
+def _too_many(where: Path, kind: str, titles: list[str]) -> InputError:
+    problem = f"it holds {len(titles)} {kind} tables ({', '.join(titles[:10])})"
+    if where.is_dir():
+        return _unpaired(where, problem, "ambiguous")
+    remedy = f"Choose the sheet to read with {spell('sheet')}"
+    return file_error(where, None, problem, remedy, "ambiguous", "sheet")
+
+
+def _unpaired(folder: Path, problem: str, kind: Kind) -> InputError:
+    remedy = f"Pass the edge file itself, and the node file with {spell('nodes')}"
+    return file_error(folder, None, problem, remedy, kind, "nodes")
+
+
+def _pair(tables: dict[str, Table], where: Path) -> tuple[list[str], list[str]]:
     roles = {title: _role(title, table) for title, table in tables.items()}
     edges, nodes, doubtful = (
         [title for title in roles if roles[title] == role]
@@ -48,8 +61,7 @@ def _pair(tables: dict[str, Table], where: Path, remedy: str) -> tuple[list[str]
         neo4j = all(any(map(name_words.NEO4J.fullmatch, tables[title].names)) for title in titles)
         parts = all(title.startswith("part-") for title in titles)  # as Spark writes a table
         if len(titles) > 1 and not (neo4j or parts):
-            problem = f"it holds {len(titles)} {kind} tables ({', '.join(titles[:10])})"
-            raise file_error(where, None, problem, remedy)
+            raise _too_many(where, kind, titles)
     return edges, nodes
 
 
@@ -64,10 +76,10 @@ def pair_files(folder: Path, options: ReadOptions, nodes: Path | None) -> tuple[
         and not set(name_words.words(file.name)) & _ASIDE
         and not (nodes and nodes.exists() and file.samefile(nodes))
     ]
-    remedy = "Pass the edge file itself, and the node file with --nodes"
-    if not 0 < len(files) <= _MAX_FILES:
-        problem = f"the folder holds {'too many tables' if files else 'no graph and no table'}"
-        raise file_error(folder, None, problem, remedy)
+    if not files:
+        raise _unpaired(folder, "the folder holds no graph and no table", "not_found")
+    if len(files) > _MAX_FILES:
+        raise _unpaired(folder, "the folder holds too many tables", "limit")
     if len(files) == 1:
         return files, []
     tables = {}
@@ -81,9 +93,9 @@ def pair_files(folder: Path, options: ReadOptions, nodes: Path | None) -> tuple[
                 raise
     if nodes is not None:
         tables = {name: table for name, table in tables.items() if _role(name, table) != "nodes"}
-    edges, found = _pair(tables, folder, remedy)
+    edges, found = _pair(tables, folder)
     if not (edges or found):
-        raise file_error(folder, None, "the folder holds no edge table", remedy)
+        raise _unpaired(folder, "the folder holds no edge table", "not_found")
     return [folder / name for name in edges], [folder / name for name in found]
 
 
@@ -102,8 +114,7 @@ def node_sheet(path: Path, options: ReadOptions) -> str | None:
     tables = _sheets(path, options, []) if len(sheet_names(path)) > 1 else {}
     titles = [title for title, table in tables.items() if _role(title, table) != "edges"]
     if len(titles) > 1:
-        problem = f"it holds {len(titles)} node tables ({', '.join(titles[:10])})"
-        raise file_error(path, None, problem, "Choose the sheet to read with --sheet")
+        raise _too_many(path, "node", titles)
     return titles[0] if titles else None
 
 
@@ -117,5 +128,5 @@ def pair_sheets(path: Path, options: ReadOptions, notes: list[str]) -> tuple[lis
         rest = [t for s, t in tables.items() if s != chosen.sheet and _role(s, t) == "nodes"]
         is_edges = _role(chosen.sheet or "", chosen) != "nodes"
         return [chosen], rest if is_edges and len(rest) == 1 else []
-    edges, nodes = _pair(tables, path, "Choose the sheet to read with --sheet")
+    edges, nodes = _pair(tables, path)
     return [tables[title] for title in edges], [tables[title] for title in nodes]

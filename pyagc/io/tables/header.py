@@ -5,10 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pyagc.features import name_words
+from pyagc.features import headings, name_words
 from pyagc.features.values import MISSING, is_number
 from pyagc.io import limits
-from pyagc.io.tables import names
 
 Row = tuple[int, list[str]]
 _MAX_TITLE_ROWS = 20
@@ -42,10 +41,9 @@ def _shape(cell: str) -> str:
 
 def _form(cell: str) -> str:
     """How an id is built: ``Ann``, ``ann``, ``a`` and ``a1`` all differ."""
-    kinds = (
-        "0" if c.isdigit() else "A" if c.isupper() else "a" if c.isalpha() else c for c in cell
-    )
-    return re.sub(r"(0)0+|(.)\2+", lambda run: run[1] or run[2] * 2, "".join(kinds))
+    letters = ("A" if c.isupper() else "a" if c.isalpha() else c for c in cell)
+    form = "".join("0" if c.isdigit() else c for c in letters)
+    return re.sub(r"(.)\1+", r"\1\1", re.sub("0+", "0", form))
 
 
 def _numbers_columns(first: list[str], body: list[list[str]]) -> bool:
@@ -59,14 +57,14 @@ def _numbers_columns(first: list[str], body: list[list[str]]) -> bool:
 def looks_like_header(first: list[str], body: list[list[str]]) -> bool:
     """Whether a row differs from those below it as a header does."""
     ends = {cell for row in body if row != first for cell in row[:2]}
-    if names.is_header(first):  # but in a graph of words, "name" and "key" may be nodes
-        return names.endpoints(first) is not None or len(ends & set(first[:2])) < 2
+    if headings.is_header(first):  # but in a graph of words, "name" and "key" may be nodes
+        return headings.endpoints(first) is not None or len(ends & set(first[:2])) < 2
     if _numbers_columns(first, body):
         return True
     if len(first) > 2 and not first[0] and all(row[0] for row in body):
         return True  # the corner above row names
     votes = 0
-    for i, cell in enumerate(first[:200]):
+    for i, cell in enumerate(first[: headings.MAX_NAMES]):
         below = [row[i] for row in body if i < len(row) and row[i].lower() not in MISSING]
         if not below or cell.lower() in MISSING:
             continue
@@ -75,19 +73,20 @@ def looks_like_header(first: list[str], body: list[list[str]]) -> bool:
             votes -= 1
         elif sum(map(is_number, below)) >= 0.9 * len(below):
             # One text id among numeric ids is less telling than a name above a measure.
-            votes += -1 if is_number(cell) else 1 if i < 2 else 2
+            weight = 1 if i < 2 else 2
+            votes += -1 if is_number(cell) else weight
         elif len(below) >= 5 and all("0" in shape for shape in shapes) and "0" not in _shape(cell):
             votes += 1
     if ends & set(first[:2]):
         votes -= 1
-    elif all(map(names.is_generic, first[:2])):
+    elif all(map(headings.is_generic, first[:2])):
         unlike = {re.sub(r"\d+", "", cell) for cell in ends}
         votes += not {re.sub(r"\d+", "", cell) for cell in first[:2]} & unlike
     elif len(body) >= 8 and len(first) > 1 and not any(map(is_number, first[:2])):
         forms = {_form(cell[:50]) for cell in ends}
         stems = {re.sub(r"\d+", "", cell) for cell in ends}
         regular = len(forms) <= len(ends) / 3 and not forms & {_form(c[:50]) for c in first[:2]}
-        twins = names.endpoints(first) is not None and len(name_words.words(first[0])) > 1
+        twins = headings.endpoints(first) is not None and len(name_words.words(first[0])) > 1
         votes += regular or (twins and re.sub(r"\d+", "", first[0]) not in stems)
     return votes > 0
 
@@ -115,19 +114,22 @@ def find_start(rows: Sequence[Row], header: bool | None, where: str, notes: list
             after_title = i > 0 and all(_is_title(above, len(row)) for above in cells[:i])
             after_gap = 0 < i <= 5 and rows[i][0] > rows[i - 1][0] + 1
             fits = len(row) >= width
-            if names.is_header(row) and (fits or (i == 0 and len(row) > 1)):
-                certain = names.endpoints(row) is not None or name_words.id_rank(row[0]) == 3
+            if headings.is_header(row) and (fits or (i == 0 and len(row) > 1)):
+                certain = (
+                    headings.endpoints(row) is not None
+                    or name_words.id_rank(row[0]) == name_words.ID
+                )
                 if i == 0 or after_title or (certain and (after_gap or i <= 2)):
                     at = i
                     if fits:
                         break
-            elif after_title and fits and at == 0 and not names.is_header(cells[0]):
+            elif after_title and fits and at == 0 and not headings.is_header(cells[0]):
                 prose = all(sum(map(bool, above)) == 1 for above in cells[:i])
                 if prose or looks_like_header(row, cells[i + 1 :]):
                     at = i
         numbers = all(len(row) == width and all(map(is_number, row)) for row in cells[1:])
         sentence = len(cells[0]) > width and not any(map(is_number, cells[0][:2]))
-        if cells[1:] and numbers and sentence and not names.is_header(cells[0]):
+        if cells[1:] and numbers and sentence and not headings.is_header(cells[0]):
             at = 1  # the words of a title, above numbers between spaces
     if at:
         notes.append(f"Skipped the title above line {rows[at][0]} of {where}.")
@@ -144,4 +146,4 @@ def find_start(rows: Sequence[Row], header: bool | None, where: str, notes: list
 
 def column_names(start: Start) -> list[str]:
     """The names of a table's columns."""
-    return names.distinct(start.header or [f"column{i + 1}" for i in range(start.width)])
+    return headings.distinct(start.header or [f"column{i + 1}" for i in range(start.width)])

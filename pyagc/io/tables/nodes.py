@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from pyagc.features import name_words, values
-from pyagc.graph import Column, ReadInfo
-from pyagc.io.ids import (
+from pyagc.features import headings, name_words, values
+from pyagc.features.id_column import guess_id_column
+from pyagc.features.ids import (
     as_integers,
     examples,
     find,
@@ -18,18 +18,18 @@ from pyagc.io.ids import (
     first_row_number,
     in_space,
     match,
-    unfloated,
     without_space,
 )
+from pyagc.graph import Column, ReadInfo
 from pyagc.io.limits import file_error
 from pyagc.io.options import ReadOptions
 from pyagc.io.parsed import Parsed
-from pyagc.io.tables import names
 from pyagc.io.tables.edges import read_ids
 from pyagc.io.tables.folder import node_sheet
 from pyagc.io.tables.sources import container, open_table
-from pyagc.io.tables.table import Chunk, Table, to_frame
-from pyagc.utils.errors import quote
+from pyagc.io.tables.table import Table, to_frame
+from pyagc.utils.errors import InputError, quote
+from pyagc.utils.spelling import spell
 
 _LEAST_SHARED = 0.2
 # Formats whose nodes are rows, which one program counts from 0 and another from 1.
@@ -61,12 +61,12 @@ def open_nodes(
         table = open_table(source, guess, info.notes)
     if table.unit != "line" and table.sheet is None:
         return table
-    if table.has_header and names.is_header(table.names):
+    if table.has_header and headings.is_header(table.names):
         return table
     columns = table.sample.columns
     first = table.names if table.has_header else [column[0].as_py().strip() for column in columns]
     header = options.header
-    if _numbers_columns(first, columns[0][not table.has_header :]):
+    if _numbers_columns(first, columns[0] if table.has_header else columns[0][1:]):
         header = header is not False
     elif known is not None and match(values.as_text(first[:1]), without_space(known))[0] >= 0:
         header = False
@@ -87,58 +87,6 @@ def _numbers_columns(first: list[str], below: pa.Array) -> bool:
     return numbers is None or 0 in numbers
 
 
-def _id_column(table: Table, chunk: Chunk, known: pa.Array | None) -> int | None:
-    """The column that best matches the `known` ids, or that looks most like ids."""
-    best, best_score = None, 0.0
-    ranks = [name_words.id_rank(name) if table.has_header else 0 for name in table.names]
-    for at, (name, rank) in enumerate(zip(table.names, ranks, strict=True)):
-        counter = table.has_header and name_words.is_row_number(name)
-        if not rank and at >= (50 if known is not None else 2):
-            continue
-        ids = values.as_text(chunk.columns[at])
-        numeric = as_integers(unfloated(ids[:100])) is not None
-        if counter and not numeric:
-            rank = 3
-        distinct = ids.unique()
-        unique = len(distinct) == len(ids)
-        if not rank and at > 0 and numeric:
-            # Ages and counts match some numbered nodes by chance, but not every one of many.
-            if known is None or len(known) < 10 or not unique or (match(known, ids) < 0).any():
-                continue
-        elif not (rank or counter or table.has_header) and _is_feature(distinct, len(ids), known):
-            continue
-        score = 1.0 if rank == 3 else 0.5 if counter else (0.6 if at else 0.7, 0.8, 0.9)[rank]
-        if known is not None:
-            shared = float((match(distinct, known) >= 0).sum())
-            if rank == 3 and unique and shared == len(known):
-                return at
-            measure = table.has_header and not rank and values.is_number(str(ids[0].as_py()))
-            if measure and len(distinct) < 0.9 * len(ids):
-                continue
-            if rank == 3 or (at == 0 and not measure and len(distinct) > 0.5 * len(ids)):
-                shared = max(shared, 0.01)  # a poor match is then reported as one
-            score *= shared * (len(distinct) / max(len(ids), 1)) ** 2
-            if counter and numeric and max(ranks) == 3:
-                score = 0
-        elif rank < 3:
-            measure = not rank and not counter and values.is_number(str(ids[0].as_py()))
-            prose = not rank and sum(str(c).count(" ") for c in ids[:20].to_pylist()) > 40
-            counts_up = measure and (n := as_integers(ids)) is not None and (np.diff(n) == 1).all()
-            score *= unique and not prose and (not measure or (counts_up and at == 0))
-        if score > best_score:
-            best, best_score = at, score
-    return best
-
-
-def _is_feature(distinct: pa.Array, n_rows: int, known: pa.Array | None) -> bool:
-    """Whether a column without a name holds fractions or a few numbers, and so no `known` ids."""
-    numbers = values.to_numbers(distinct)
-    if known is None or not np.isfinite(numbers).all():
-        return False
-    fractions = (numbers % 1 > 0).mean() > 0.5 and (find(distinct, known) < 0).mean() > 0.5
-    return bool(fractions) or len(distinct) < 0.25 * n_rows
-
-
 def _neo4j_columns(header: list[str], columns: list[pa.Array]) -> dict[str, pa.Array]:
     """Columns under their plain names, with Neo4j's arrays and labels as lists."""
     kept = []
@@ -148,15 +96,15 @@ def _neo4j_columns(header: list[str], columns: list[pa.Array]) -> dict[str, pa.A
         if kind == "label" or (typed and typed["array"]) or name == "_labels":
             column = values.to_lists(column, ";" if typed else ":")
         if kind != "ignore":
-            kept.append((names.plain(name), column))
-    return dict(zip(names.distinct([n for n, _ in kept]), (c for _, c in kept), strict=True))
+            kept.append((headings.plain(name), column))
+    return dict(zip(headings.distinct([n for n, _ in kept]), (c for _, c in kept), strict=True))
 
 
 def read_nodes(table: Table, options: ReadOptions, info: ReadInfo, known: pa.Array | None) -> Nodes:
     """Read a node table that is to be joined to the `known` ids, or that stands alone."""
     if known is not None and [name.lower() for name in table.names[:2]] == ["source", "target"]:
-        remedy = "Pass the edges first, and the table of nodes with --nodes"
-        raise table.error(None, "it lists edges, but was given as the node table", remedy)
+        remedy = f"Pass the edges first, and the table of nodes with {spell('nodes')}"
+        raise table.error(None, "it lists edges, but was given as the node table", remedy, "nodes")
     chunk = table.whole()
     last = values.as_text(chunk.columns[0][-1:])
     is_total = len(chunk.lines) > 1 and str(last[0].as_py()).lower().rstrip(":") in _TOTALS
@@ -172,13 +120,13 @@ def read_nodes(table: Table, options: ReadOptions, info: ReadInfo, known: pa.Arr
     if options.id_column == "none":
         at = None
     elif options.id_column is not None:
-        at = names.position(options.id_column, table.names, "--id-column", table.where)
+        at = headings.position(options.id_column, table.names, "id_column", table.where)
     else:
-        at = _id_column(table, chunk, known)
+        at = guess_id_column(table.names if table.has_header else None, chunk.columns, known)
         if at and not name_words.id_rank(table.names[at]):
             info.note(
                 f"The ids of {table.title} were taken from column {quote(table.names[at])}. "
-                "Name another with --id-column.",
+                f"Use {spell('id_column')} to name another.",
                 warning=known is not None and as_integers(chunk.columns[at]) is not None,
             )
     others = [i for i in range(len(table.names)) if i != at]
@@ -197,11 +145,17 @@ def read_nodes(table: Table, options: ReadOptions, info: ReadInfo, known: pa.Arr
             chunk.lines[row],
             f"the id {quote(ids[row].as_py())} in column {quote(name)} is a duplicate of "
             f"{table.unit} {chunk.lines[first[row]]} ({len(repeats):,} duplicate ids in all)",
-            "Keep one row for each node, or name the column of ids with --id-column",
+            f"Keep one row for each node, or name the column of ids with {spell('id_column')}",
+            "id_column",
         )
-    info.columns.append(Column(names.plain(name), "id", "the id of each node"))
+    info.columns.append(Column(headings.plain(name), "id", "the id of each node"))
     integers = pa.types.is_integer(chunk.columns[at].type)
     return Nodes(table.where, ids, frame, name, integers)
+
+
+def _no_ids(where: str, line: int | None, problem: str) -> InputError:
+    remedy = f"Name the column of ids with {spell('id_column')}"
+    return file_error(where, line, problem, remedy, option="id_column")
 
 
 def stack(parts: Sequence[Nodes], spaced: bool) -> Nodes:
@@ -211,8 +165,8 @@ def stack(parts: Sequence[Nodes], spaced: bool) -> Nodes:
     ids = []
     for part in parts:
         if part.ids is None:
-            raise file_error(part.where, 1, "it has no column of ids", "Name it with --id-column")
-        space = names.space(part.id_name) if spaced else None
+            raise _no_ids(part.where, 1, "it has no column of ids")
+        space = headings.space(part.id_name) if spaced else None
         ids.append(part.ids if space is None else in_space(part.ids, space))
     where, everyone = ", ".join(part.where for part in parts), pa.concat_arrays(ids)
     if len(repeats := np.flatnonzero(find(everyone, everyone) != np.arange(len(everyone)))):
@@ -231,8 +185,10 @@ def match_rows(nodes: Nodes, known: pa.Array, info: ReadInfo) -> tuple[pa.Array,
                 "the node table and the edges share hardly any ids. Its first column holds "
                 f"{own}, and the ids of the edges look like {examples(known)}"
             )
-            raise file_error(nodes.where, None, problem, "Name its ids with --id-column")
-        info.note(f"{nodes.where} has no column of ids: its rows are the nodes {start}, ...", True)
+            raise _no_ids(nodes.where, None, problem)
+        info.note(
+            f"{nodes.where} has no column of ids: its rows are the nodes {start}, ...", warning=True
+        )
         ids = values.as_text(np.arange(start, start + n_rows))
     rows = match(known, ids)
     if len(respelt := known.filter(rows != find(known, ids))):
@@ -250,8 +206,9 @@ def match_rows(nodes: Nodes, known: pa.Array, info: ReadInfo) -> tuple[pa.Array,
             f"the node table and the edges share hardly any ids ({shared:,}). Its ids look like "
             f"{examples(ids.filter(find(ids, known) < 0))}, and those of the edges like "
             f"{examples(lost)}",
-            "Check that the files belong together, or name the columns with --id-column, "
-            "--source-column and --target-column",
+            f"Check that the files belong together, or name the columns with {spell('id_column')}, "
+            f"{spell('source_column')} and {spell('target_column')}",
+            option="id_column",
         )
     info.counts |= {"nodes_only_in_edges": len(lost), "nodes_only_in_table": n_rows - shared}
     if len(lost):

@@ -9,27 +9,27 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from pyagc.features.values import as_text, is_number
-from pyagc.graph import ReadInfo
-from pyagc.io.ids import (
-    SPACE,
+from pyagc.features import headings
+from pyagc.features.ids import (
     IdIndex,
     as_integers,
     find,
+    from_shown,
     in_space,
-    lookalikes,
-    rounded,
     shown,
+    warn_of_spellings,
     without_space,
 )
+from pyagc.features.values import as_text, is_number
+from pyagc.graph import ReadInfo
 from pyagc.io.options import ReadOptions
 from pyagc.io.parsed import Parsed
-from pyagc.io.tables import names
 from pyagc.io.tables.edges import EdgeColumns
 from pyagc.io.tables.nodes import Nodes, match_rows, open_nodes, read_nodes, stack
 from pyagc.io.tables.sources import open_table
 from pyagc.io.tables.table import Table
 from pyagc.utils.errors import quote
+from pyagc.utils.spelling import spell
 
 Source: TypeAlias = Path | pd.DataFrame | Table
 Edges: TypeAlias = tuple[np.ndarray, np.ndarray, np.ndarray | None]
@@ -66,7 +66,8 @@ class EdgeTables:
         if not self._nodes and self._header_is_a_guess(table):
             self.info.note(
                 f"The first row of {table.title} ({', '.join(map(quote, table.names))}) is unlike "
-                "the others and was read as a header. If it is an edge, pass --no-header.",
+                f"the others and was read as a header. If it is an edge, pass "
+                f"{spell('header', False)}.",
                 warning=True,
             )
         return table
@@ -76,7 +77,9 @@ class EdgeTables:
         if not table.has_header or table.delimiter is None or self._options.header is not None:
             return False
         header, below = table.names, table.sample.columns[0][:20].to_pylist()
-        known = len(header) != 2 or names.endpoints(header) or any(map(names.is_generic, header))
+        known = (
+            len(header) != 2 or headings.endpoints(header) or any(map(headings.is_generic, header))
+        )
         return not known and not any(char.isdigit() for char in "".join(below))
 
     def _header_is_open(self, table: Table) -> bool:
@@ -114,7 +117,7 @@ class EdgeTables:
         yield self._number(batch)
 
     def _number(self, batch: list[tuple[pa.Array, pa.Array, np.ndarray | None]]) -> Edges:
-        source, target = self._index.add([c[0] for c in batch], [c[1] for c in batch])
+        source, target = self._index.add([ids for ids, _, _ in batch], [ids for _, ids, _ in batch])
         self._first_row_uses += int((source < 2).sum() + (target < 2).sum())
         self._n_rows += len(source)
         if not self.weighted:
@@ -128,10 +131,9 @@ class EdgeTables:
         first = self._parts[0]
         if not len(known):
             if not self._nodes:
-                remedy = (
-                    "Check that it was saved whole; if its one row is an edge, pass --no-header"
-                )
-                raise first.table.error(None, "it has a header but no edges", remedy)
+                no_header = spell("header", False)
+                remedy = f"Check that it was saved whole; if its row is an edge, pass {no_header}"
+                raise first.table.error(None, "it has a header but no edges", remedy, "header")
             self.info.note(f"There are no edges in {first.table.title}.", warning=True)
         integers = all(
             pa.types.is_integer(part.table.sample.columns[at].type)
@@ -149,7 +151,7 @@ class EdgeTables:
             parsed.n_nodes, parsed.n_listed = len(ids), len(listed)
             parsed.table = nodes.frame.reindex(range(len(ids))) if lost.any() else nodes.frame
         self._warn_of_first_row(position, parsed.n_listed or 0)
-        self._warn_of_spellings(ids)
+        warn_of_spellings(ids, self.info)
         ids = shown(ids) if self._spaces else ids
         numbers = as_integers(ids) if integers else None
         parsed.ids = ids.to_numpy(zero_copy_only=False) if numbers is None else numbers
@@ -171,23 +173,10 @@ class EdgeTables:
             return
         self.info.note(
             f"The first row of {table.title} was read as an edge, though {quote(first)} and "
-            f"{quote(second)} {doubt}. Say which it is with --header or --no-header.",
+            f"{quote(second)} {doubt}. Say which it is with {spell('header', True)} or "
+            f"{spell('header', False)}.",
             warning=True,
         )
-
-    def _warn_of_spellings(self, ids: pa.Array) -> None:
-        if len(twins := lookalikes(ids)):
-            self.info.note(
-                f"{len(twins):,} ids, such as {twins[0].as_py()[:60]!a}, differ from another "
-                "only in invisible ways, and were kept apart. Spell each id alike everywhere.",
-                warning=True,
-            )
-        if len(cut := rounded(ids)):
-            self.info.note(
-                f"{len(cut):,} ids, such as {quote(cut[0].as_py())}, look rounded by a "
-                "spreadsheet, which makes one node of several. Export them again as text.",
-                warning=True,
-            )
 
     def _read_nodes(self, known: pa.Array) -> Nodes:
         bare = without_space(known) if self._spaces else known
@@ -198,7 +187,7 @@ class EdgeTables:
             if not isinstance(source, Table):
                 source = open_nodes(source, self._options, self.info, bare)
             parts.append(read_nodes(source, self._options, self.info, bare if len(bare) else None))
-        spaced = bool(self._spaces) and any(names.space(part.id_name) for part in parts)
+        spaced = bool(self._spaces) and any(headings.space(part.id_name) for part in parts)
         if self._spaces and not spaced:
             parts = [replace(part, ids=self._in_spaces(part, known)) for part in parts]
         return stack(parts, spaced)
@@ -209,17 +198,11 @@ class EdgeTables:
             return None
         sides = [in_space(nodes.ids, space) for space in self._spaces]
         found = [find(side, known) >= 0 for side in sides]
-        main = names.match(nodes.id_name, self._spaces)
+        main = headings.match(nodes.id_name, self._spaces)
         if main is not None:
             return sides[main]
         main = max(range(len(sides)), key=lambda i: found[i].sum())
-        marked = [
-            next(
-                (f"{s}{SPACE}{n[len(s) + 1 :]}" for s in self._spaces if n.startswith(f"{s}:")),
-                None,
-            )
-            for n in nodes.ids.to_pylist()
-        ]
+        marked = [from_shown(cell, self._spaces) for cell in nodes.ids.to_pylist()]
         if all(marked):
             return pa.array(marked, pa.large_string())
         if (np.sum(found, axis=0) > 1).any():

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from pyagc.features import name_words
+from pyagc.features.ids import as_integers
 from pyagc.graph import ReadInfo
 from pyagc.io import text
-from pyagc.io.ids import as_integers
 from pyagc.io.options import ReadOptions
 from pyagc.io.parsed import Parsed
 from pyagc.io.tables import shapes
@@ -20,6 +20,7 @@ from pyagc.io.tables.nodes import join_nodes, open_nodes, read_nodes
 from pyagc.io.tables.pair import EdgeTables, Source
 from pyagc.io.tables.sources import container, open_table
 from pyagc.io.tables.table import Table, to_frame
+from pyagc.utils.spelling import spell
 
 SHAPES = ("edges", "nodes", "adjlist", "matrix")
 # Names of formats that say no more than "a table".
@@ -70,7 +71,8 @@ def open_tables(
         files = pair_files(source, options, nodes if isinstance(nodes, Path) else None)
         edges, found = [*files[0]], [*files[1]]
         if options.features is None and (array := min(source.glob("*.npy"), default=None)):
-            info.note(f"{array.name} is not used. If it holds features, give --features.", True)
+            note = f"{array.name} is not used. If it holds features, {spell('features')} reads it."
+            info.note(note, warning=True)
     first = edges[0] if len(edges) == 1 else None
     if isinstance(first, Path) and container(first) == "excel":
         sheets = pair_sheets(first, options, info.notes)

@@ -6,37 +6,42 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pyagc.features import name_words, values
+from pyagc.features import headings, name_words, values
+from pyagc.features.ids import as_integers
 from pyagc.features.values import find
 from pyagc.graph import ReadInfo
-from pyagc.io.ids import as_integers
 from pyagc.io.options import ReadOptions
-from pyagc.io.tables import names
 from pyagc.io.tables.delimited import TextTable, rows_to_chunk
 from pyagc.io.tables.dialect import first_rows
 from pyagc.io.tables.edges import count_row_numbers
 from pyagc.io.tables.header import trimmed, usual
 from pyagc.io.tables.table import Chunk, Table
 from pyagc.utils.errors import quote
+from pyagc.utils.spelling import spell
 
 _APOC = ("_id", "_start", "_end")
+_SAMPLE_ROWS = 5000
+# So many rows and columns tell whether a table is a matrix.
+_CORNER = 50
 
 
 def _is_matrix(table: Table) -> bool:
     """Whether the table is square, and has the same names along both sides or is like a graph."""
     columns, width = table.sample.columns, len(table.names)
-    top = values.as_text(columns[0][:50]).to_pylist()
-    if table.has_header and width > 2 and len(top) > 1 and top == table.names[1:51]:
+    top = values.as_text(columns[0][:_CORNER]).to_pylist()
+    if table.has_header and width > 2 and len(top) > 1 and top == table.names[1 : _CORNER + 1]:
         return True
     skip = min(count_row_numbers(table), 1)
     n = width - skip
     if (
         n < 4
-        or len(top) != min(n, 50)
-        or (table.has_header and names.is_header(table.names[skip:]))
+        or len(top) != min(n, _CORNER)
+        or (table.has_header and headings.is_header(table.names[skip:]))
     ):
         return False
-    corner = np.array([values.to_numbers(column[:50]) for column in columns[skip : skip + 50]])
+    corner = np.array(
+        [values.to_numbers(column[:_CORNER]) for column in columns[skip : skip + _CORNER]]
+    )
     binary = np.isin(corner, (0, 1)).all() and not (table.has_header and corner.diagonal().any())
     square = binary or (corner == corner.T).all()
     return bool(square) and sum(len(chunk.lines) for chunk in table.read()) == n
@@ -44,7 +49,7 @@ def _is_matrix(table: Table) -> bool:
 
 def _is_measure(cells: pa.Array) -> bool:
     """Whether a column holds fractions, which ids such as arXiv's 0704.0001 are not."""
-    numbers = np.fmax(values.to_numbers(cells, "."), values.to_numbers(cells, ","))
+    numbers = values.to_numbers_either_way(cells)
     known = numbers[np.isfinite(numbers)]
     codes = values.flags(pc.match_substring_regex(cells, r"^\d{4}\.\d{4,5}$")).mean() > 0.9
     return len(known) > 0.8 * len(cells) and (known % 1 > 0).mean() > 0.3 and not codes
@@ -54,7 +59,7 @@ def _shape_by_values(table: Table) -> tuple[str, bool]:
     """``edges`` or ``nodes`` by the first two columns, and whether that is sure."""
     header = table.names
     at = count_row_numbers(table)
-    first, second = (values.as_text(c[:5000]) for c in table.sample.columns[at : at + 2])
+    first, second = (values.as_text(c[:_SAMPLE_ROWS]) for c in table.sample.columns[at : at + 2])
     if not len(first) or {"source", "target", "src", "dst"} & {n.lower() for n in header[:2]}:
         return "edges", True
     if _is_measure(first) or _is_measure(second):
@@ -63,16 +68,19 @@ def _shape_by_values(table: Table) -> tuple[str, bool]:
     overlap = (find(second, first) >= 0).mean() > 0.3
     if not table.has_header:
         narrow = len(header) <= 6
-        return "edges" if narrow or (
-            overlap and len(first.unique()) > 20 and not unique
-        ) else "nodes", narrow
+        linked = overlap and len(first.unique()) > 20 and not unique
+        return ("edges" if narrow or linked else "nodes"), narrow
     own, other = (name_words.id_rank(name) for name in header[at : at + 2])
-    links = overlap and (as_integers(second) is None or other > 0)
-    if names.endpoints(header) or (links and not (unique and own == 3 and len(header) > 3)):
+    links = overlap and (as_integers(second) is None or other > name_words.NO_ID)
+    if headings.endpoints(header) or (
+        links and not (unique and own == name_words.ID and len(header) > 3)
+    ):
         return "edges", True
     if unique and (own or len(header) > 2 or not overlap):
-        return "nodes", own == 3 or (own > 0 and not other) or len(header) > 4
-    if own == 3 and not other:
+        return "nodes", own == name_words.ID or (own > name_words.NO_ID and not other) or len(
+            header
+        ) > 4
+    if own == name_words.ID and not other:
         return "nodes", True  # with duplicate ids, which are then reported
     if own and other:
         return "edges", True
@@ -93,11 +101,11 @@ def shape_of(
         return "edges"
     if _is_matrix(table):
         return "matrix"
-    named = table.has_header and names.is_header(header) and names.endpoints(header)
+    named = table.has_header and headings.is_header(header) and headings.endpoints(header)
     if named or len(header) < 2 or options.bipartite or options.weight_column:
         return "edges"
     of_nodes = [label, *(options.columns or ()), *options.drop, *options.types]
-    asked = any(names.match(str(name), header) is not None for name in of_nodes if name)
+    asked = any(headings.match(str(name), header) is not None for name in of_nodes if name)
     if options.id_column or options.neighbors or asked:
         return "nodes"
     shape, sure = _shape_by_values(table)
@@ -105,7 +113,8 @@ def shape_of(
         other = "nodes" if shape == "edges" else "edges"
         info.note(
             f"The rows of {table.title} were read as {shape}, by a guess from the columns "
-            f"{', '.join(map(quote, header[:3]))}. If they are {other}, pass --format {other}.",
+            f"{', '.join(map(quote, header[:3]))}. If they are {other}, pass "
+            f"{spell('format', other)}.",
             warning=True,
         )
     return shape
@@ -139,12 +148,14 @@ def split_matrix(table: Table, options: ReadOptions) -> tuple[Table, Table]:
     named = len(table.names) == n + 1
     if not named and len(table.names) != n:
         problem = f"it has {n:,} rows and {len(table.names):,} columns, but a matrix is square"
-        raise table.error(None, problem, "Check that it is not cut short, or give --format edges")
+        remedy = f"Check that it is not cut short, or give {spell('format', 'edges')}"
+        raise table.error(None, problem, remedy, "format")
     own = table.names if table.has_header else np.arange(n)
     ids = values.as_text(whole.columns[0] if named else own)
     columns = values.as_text(table.names[1:]) if named and table.has_header else ids
     columns = columns if (find(columns, ids) >= 0).any() else ids  # R's V1, V2 above rows 1, 2
-    cells = values.present(pa.concat_arrays([values.as_text(c) for c in whole.columns[named:]]))
+    body = whole.columns[1:] if named else whole.columns
+    cells = values.present(pa.concat_arrays([values.as_text(column) for column in body]))
     decimal = options.decimal or values.decimal_mark(cells)[0] or "."
     numbers = values.to_numbers(cells, decimal)
     at = np.flatnonzero(values.flags(cells.is_valid()) & (numbers != 0))
@@ -157,7 +168,7 @@ def split_matrix(table: Table, options: ReadOptions) -> tuple[Table, Table]:
 def is_adjacency_list(file: TextTable) -> bool:
     """Whether rows vary so much in length that each must be a node and its neighbours."""
     rows = [trimmed(cells) for _, cells in first_rows(file.dialect, file.lines)]
-    if len(rows) < 8 or any(names.is_header(row) for row in rows[:5]):
+    if len(rows) < 8 or any(headings.is_header(row) for row in rows[:5]):
         return False
     widths, heads = [len(row) for row in rows], {row[0] for row in rows}
     listed = [cell for row in rows for cell in row[1:]]

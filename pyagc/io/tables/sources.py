@@ -10,15 +10,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyagc.features import headings
 from pyagc.features.values import as_arrow, cell_text
 from pyagc.io import limits, text
 from pyagc.io.limits import file_error
 from pyagc.io.options import ReadOptions
-from pyagc.io.tables import names
 from pyagc.io.tables.delimited import TextTable, rows_to_chunk
+from pyagc.io.tables.dialect import FIRST_ROWS
 from pyagc.io.tables.header import Row, column_names, find_start, trimmed
 from pyagc.io.tables.table import Chunk, Table
 from pyagc.utils.errors import InputError, require
+from pyagc.utils.spelling import spell
 
 _MAX_SHEET_ROWS = 2**20
 _CHUNK_ROWS = 2**20
@@ -26,9 +28,6 @@ _CHUNK_ROWS = 2**20
 _NOT_READ: dict[bytes | str, tuple[str, str]] = {
     b"\xd0\xcf\x11\xe0": (
         "an old or password-protected Office file", "Save it as .xlsx without a password, or as CSV"
-    ),
-    b"\x93NUMPY": (
-        "a NumPy array", "Pass features with --features; save edges with numpy.savetxt"
     ),
     b"ARROW1": ("a Feather file", "Save it as Parquet or CSV"),
     ".lgl": ("in the LGL format", "Save the graph as NCOL or GraphML"),
@@ -40,6 +39,9 @@ def container(path: Path) -> str:
     start = text.head(path, 8)
     if start.startswith(b"PAR1"):
         return "parquet"
+    if start.startswith(b"\x93NUMPY"):
+        remedy = f"Pass features with {spell('features')}; save edges with numpy.savetxt"
+        raise file_error(path, None, "it is a NumPy array", remedy, option="features")
     for magic, (kind, remedy) in _NOT_READ.items():
         if start.startswith(magic) if isinstance(magic, bytes) else path.suffix.lower() == magic:
             raise file_error(path, None, f"it is {kind}", remedy)
@@ -73,7 +75,7 @@ def _frame(frame: pd.DataFrame) -> Table:
         raise InputError("The DataFrame has no columns. Pass a table of edges or of nodes.")
     chunk = Chunk(columns, np.arange(1, len(frame) + 1))
     coded = frozenset(map(str, frame.select_dtypes("category")))
-    header = names.distinct(header)
+    header = headings.distinct(header)
     return Table("The DataFrame", header, lambda: iter([chunk]), None, has_header, coded=coded)
 
 
@@ -86,7 +88,7 @@ def _damage(path: Path, kind: str) -> Iterator[None]:
         raise
     except Exception as error:
         problem = f"it is damaged, cut short or no {kind} file ({limits.quote(error, 120)})"
-        raise file_error(path, None, problem, "Save it again, or as CSV") from error
+        raise file_error(path, None, problem, "Save it again, or as CSV", "damaged") from error
 
 
 def _range_index(schema: Any, n_rows: int) -> list[dict[str, Any]]:
@@ -130,7 +132,7 @@ def _parquet(path: Path) -> Table:
 
     shown = [header[i].replace("__index_level_0__", "") for i in order]
     return Table(
-        str(path), names.distinct([str(i["name"] or "") for i in index] + shown), read, path
+        str(path), headings.distinct([str(i["name"] or "") for i in index] + shown), read, path
     )
 
 
@@ -145,7 +147,7 @@ def _workbook(path: Path) -> Iterator[Any]:
         limits.check_expansion(path, size, path.stat().st_size // 5)
         for member in archive.infolist():
             with archive.open(member) as part:
-                if b"<!DOCTYPE" in part.read(2**16).replace(b"\0", b""):
+                if b"<!DOCTYPE" in part.read(text.HEAD_BYTES).replace(b"\0", b""):
                     problem = "it declares XML entities, which are not expanded"
                     raise file_error(path, None, problem, "Save it again from a spreadsheet")
         yield openpyxl.load_workbook(file, read_only=True, data_only=True)
@@ -162,7 +164,9 @@ def _cells(sheet: Any, path: Path) -> Iterator[Row]:
     sheet.reset_dimensions()
     for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
         if number > _MAX_SHEET_ROWS:
-            raise file_error(path, None, "a sheet has more rows than Excel allows", "Save it again")
+            raise file_error(
+                path, None, "a sheet has more rows than Excel allows", "Save it again", "limit"
+            )
         if cells := trimmed([cell_text(cell) or "" for cell in row]):
             yield number, cells
 
@@ -171,7 +175,7 @@ def _sheet(path: Path, options: ReadOptions, notes: list[str]) -> Table:
     titles = sheet_names(path)
     if not titles:
         raise file_error(path, None, "it is empty: no sheet has rows", "Check that it was saved")
-    title = titles[names.position(options.sheet or "1", titles, "--sheet", str(path))]
+    title = titles[headings.position(options.sheet or "1", titles, "sheet", str(path))]
     with _workbook(path) as book:
         rows = list(_cells(book[title], path))
     rows = [row for row in rows if not row[1][0].startswith("# ")] or rows
@@ -179,7 +183,7 @@ def _sheet(path: Path, options: ReadOptions, notes: list[str]) -> Table:
     width = max(len(cells) for _, cells in rows)
     rows = [(line, (cells + [""] * width)[margin:width]) for line, cells in rows]
     where = f"{path}, sheet {title!r}"
-    start = find_start(rows[:200], options.header, where, notes)
+    start = find_start(rows[:FIRST_ROWS], options.header, where, notes)
     start = start._replace(width=width - margin)
     if start.header:
         start = start._replace(header=(start.header + [""] * width)[: start.width])

@@ -71,10 +71,12 @@ class Table:
         columns = [as_arrow(pa.chunked_array(part)) for part in parts]
         return Chunk(columns, np.concatenate([chunk.lines for chunk in chunks]))
 
-    def error(self, line: int | None, problem: str, remedy: str) -> InputError:
+    def error(
+        self, line: int | None, problem: str, remedy: str, option: str | None = None
+    ) -> InputError:
         """The error for a fault at a line or row of this table."""
         where = self.where if line is None else f"{self.where}, {self.unit} {line}"
-        return file_error(where, None, problem, remedy)
+        return file_error(where, None, problem, remedy, option=option)
 
 
 def to_frame(names: list[str], columns: list[pa.Array], n_rows: int) -> pd.DataFrame:

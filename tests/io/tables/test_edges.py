@@ -124,14 +124,14 @@ def test_files_that_invite_a_misreading(tmp_path, content, expected):
 
 def test_a_row_that_may_be_a_comment_is_kept_and_reported(tmp_path):
     content = "source,target\n#ai,a\na,b\n"
-    with pytest.warns(PyagcWarning, match="line 2.*--comment"):
+    with pytest.warns(PyagcWarning, match="line 2.*comment='#'"):
         assert load(tmp_path, content).n_edges == 2
     assert load(tmp_path, content, comment="#").n_edges == 1
 
 
 def test_a_first_row_that_may_be_a_header_is_reported_or_settled(tmp_path):
     content = "hero,villain\nann,bo\nbo,cy\n"
-    with pytest.warns(PyagcWarning, match="--header"):
+    with pytest.warns(PyagcWarning, match="header=True"):
         assert load(tmp_path, content).n_edges == 3
     assert load(tmp_path, content, header=True).n_edges == 2
     assert load(tmp_path, content, "id,age\nann,3\nbo,4\ncy,9\n").ids.tolist() == [
@@ -144,7 +144,7 @@ def test_a_first_row_that_may_be_a_header_is_reported_or_settled(tmp_path):
 
 def test_an_ambiguous_weight_names_the_flag(tmp_path):
     content = "from\tto\tweight\na\tb\t1,234\n"
-    with pytest.raises(InputError, match=r"'1,234'.*--decimal"):
+    with pytest.raises(InputError, match=r"'1,234'.*decimal="):
         load(tmp_path, content)
     assert edges_of(load(tmp_path, content, decimal=".")) == {("a", "b"): 1234}
 
@@ -225,7 +225,6 @@ def test_chunks_number_the_nodes_as_a_whole_read_does(tmp_path, monkeypatch):
     blocks = delimited.TextTable._blocks
     monkeypatch.setattr(delimited.TextTable, "_blocks", lambda self, size=64: blocks(self, size))
     monkeypatch.setattr(pair, "_BATCH_ROWS", 10)
-    monkeypatch.setattr("pyagc.io.ids._FEW_IDS", 0)
     tables = open_tables(path, None, ReadOptions())
     chunks = [np.stack(chunk[:2], axis=1) for chunk in tables.chunks()]
     assert len(chunks) > 2

@@ -188,6 +188,6 @@ def test_the_sheet_of_nodes_is_found_behind_others(tmp_path):
 
 def test_a_table_that_may_hold_edges_or_nodes_names_the_flag(tmp_path):
     content = "city,plan,age\nOslo,free,30\nOslo,paid,40\nLima,free,50\n"
-    with pytest.warns(PyagcWarning, match="--format nodes"):
+    with pytest.warns(PyagcWarning, match="format='nodes'"):
         assert load(tmp_path, content).n_nodes == 4
     assert load(tmp_path, content, format="nodes").n_nodes == 3

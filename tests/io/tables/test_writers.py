@@ -50,14 +50,14 @@ def test_unusual_header_above_words(header, tmp_path):
 
 def test_a_header_that_only_looks_like_one_is_reported(tmp_path):
     text = "van Dyke,o-neil\n" + table(NAMED, "a", "b").to_csv(index=False, header=False)
-    with pytest.warns(PyagcWarning, match="read as a header.*--no-header"):
+    with pytest.warns(PyagcWarning, match="read as a header.*header=False"):
         assert load(tmp_path, text).n_edges == 78
     assert load(tmp_path, text, header=False).n_edges == 79
 
 
 def test_a_first_line_of_counts_is_reported(tmp_path):
     text = "34 78\n" + "".join(f"{u} {v}\n" for u, v in NUMBERED.edges)
-    with pytest.warns(PyagcWarning, match="numbers of nodes and edges.*--header"):
+    with pytest.warns(PyagcWarning, match="numbers of nodes and edges.*header=True"):
         load(tmp_path, text)
     assert edges_of(load(tmp_path, text, header=True)) == expected(NUMBERED, False)
 
@@ -93,7 +93,7 @@ def test_vectors_written_as_text_are_no_tags():
 
 def test_a_lone_pair_of_names_in_the_first_row_stays_an_edge(tmp_path):
     text = "Zora,Yann\n" + table(NAMED, "a", "b").to_csv(index=False, header=False)
-    with pytest.warns(PyagcWarning, match="--header"):
+    with pytest.warns(PyagcWarning, match="header=True"):
         assert edges_of(load(tmp_path, text)) == expected(NAMED, False) | {("Yann", "Zora"): 1}
 
 

@@ -122,12 +122,12 @@ def test_flags_choose_drop_and_retype(people):
 
 def test_ambiguous_dates_and_numbers_are_settled_by_a_flag_or_by_the_table():
     dates = ["01/02/2024", "03/04/2024"] * (N // 2)
-    with pytest.raises(InputError, match=r"'01/02/2024'.*--day-first"):
+    with pytest.raises(InputError, match=r"'01/02/2024'.*day_first=True"):
         read({"when": dates})
     assert read({"when": dates}, day_first=False).table["when"][0].month == 1
     assert read({"when": dates, "end": ["13/02/2024"] * N}).table["when"][0].month == 2
     amounts = ["1,234", "950"] * (N // 2)
-    with pytest.raises(InputError, match=r"'1,234'.*--decimal"):
+    with pytest.raises(InputError, match=r"'1,234'.*decimal="):
         read({"sum": amounts})
     assert read({"sum": amounts, "rate": ["0.5"] * N}).table["sum"][0] == 1234
 
@@ -170,7 +170,7 @@ def test_a_reloaded_transformer_matches_columns_by_name(people):
     )
     with pytest.raises(InputError, match="needs the column 'city'"):
         read(people.drop(columns="city"), transformer, features=embedding)
-    with pytest.raises(InputError, match="--features"):
+    with pytest.raises(InputError, match="features="):
         read(people, transformer)
 
 
@@ -220,7 +220,7 @@ def test_a_category_is_one_however_it_was_typed():
 
 def test_points_between_semicolons_may_mark_thousands(tmp_path):
     edges = "from;to\na;b\n"
-    with pytest.raises(InputError, match="--decimal"):
+    with pytest.raises(InputError, match="decimal="):
         load(tmp_path, edges, "id;pay\na;1.638\nb;950\n")
     with pytest.warns(PyagcWarning, match="read as 1.638"):
         load(tmp_path, edges, "id;pay\na;1.638\nb;2.950\n")

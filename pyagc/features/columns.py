@@ -1,33 +1,61 @@
 """Read the columns of a node table in their roles: as found or stated, or as a model did."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pyagc.features import values
+from pyagc.features import headings, values
 from pyagc.features.dates import day_order, to_dates
 from pyagc.features.roles import SAMPLE_ROWS, guess_role, tag_separator
 from pyagc.graph import KINDS, Column, ReadInfo
-from pyagc.io.options import ReadOptions
-from pyagc.io.tables import names
 from pyagc.utils.errors import InputError, quote, unknown_name
+from pyagc.utils.spelling import spell
 
 _SYNONYMS = {
     "numeric": "number", "float": "number", "int": "number", "categorical": "category",
     "bool": "boolean", "datetime": "date", "list": "tags",
 }  # fmt: skip
+_SEPARATORS = ";|,"
+# So many columns of a kind are asked for the spelling that is usual in their table.
+_MAX_WITNESSES = 100
+_MAX_LISTED = 20
+
+
+class ColumnOptions(Protocol):
+    """What :class:`~pyagc.io.ReadOptions` says about the columns of a node table."""
+
+    @property
+    def decimal(self) -> str | None: ...
+    @property
+    def day_first(self) -> bool | None: ...
+    @property
+    def columns(self) -> Sequence[str] | None: ...
+    @property
+    def drop(self) -> Sequence[str]: ...
+    @property
+    def types(self) -> Mapping[str, str]: ...
+    @property
+    def text_model(self) -> str | None: ...
+
+
+def _commonest_separator(text: pa.Array) -> str:
+    """The separator that most cells hold. A space counts only where there is no other."""
+    closed = values.entities_closed(text)
+    counts = {by: values.flags(pc.match_substring(closed, by)).sum() for by in _SEPARATORS + " "}
+    commonest = max(_SEPARATORS, key=counts.__getitem__)
+    return " " if counts[" "] and not counts[commonest] else commonest
 
 
 def _reading(
     name: str,
     kind: str,
     column: pa.Array,
-    options: ReadOptions,
+    options: ColumnOptions,
     delimiter: str | None,
     usual: Callable[[str], Any],
 ) -> dict[str, Any]:
@@ -38,11 +66,8 @@ def _reading(
         return {}
     text = values.present(column).drop_null()
     if kind == "tags":
-        closed = values.entities_closed(text)
-        counts = {by: values.flags(pc.match_substring(closed, by)).sum() for by in ";|, "}
-        present = [by for by in ";|," if counts[by]] or [" " if counts[" "] else ";"]
-        found = len(text) and tag_separator(text[:SAMPLE_ROWS])
-        return {"separator": found or usual("separator") or max(present, key=counts.__getitem__)}
+        found = tag_separator(text[:SAMPLE_ROWS]) if len(text) else None
+        return {"separator": found or usual("separator") or _commonest_separator(text)}
     if kind == "number":
         mark, doubt = (options.decimal, None) if options.decimal else values.decimal_mark(text)
         if mark is None and doubt is not None:
@@ -52,7 +77,10 @@ def _reading(
     if order is None and doubt is not None and (order := usual("day_first")) is None:
         raise InputError(
             f"The dates in column {quote(name)}, such as {quote(doubt)}, may have the day or the "
-            "month first. Say which with --day-first or --month-first."
+            f"month first. Say which with {spell('day_first', True)} or "
+            f"{spell('day_first', False)}.",
+            kind="ambiguous",
+            option="day_first",
         )
     return {} if order is None else {"day_first": order}
 
@@ -92,47 +120,52 @@ def _read(column: pa.Array, spec: Column, info: ReadInfo, strict: bool) -> pd.Se
                 f"{len(strays):,} of the cells in column {quote(spec.name)}, such as "
                 f"{quote(strays[0].as_py())}, are not a {spec.role}"
             )
-            remedy = f"Correct them, or give the column another kind with --type {spec.name}=KIND."
+            retype = spell("types", {spec.name: "KIND"})
+            remedy = f"Correct them, or give the column another kind with {retype}."
             if strict and len(strays) > len(series) - len(gaps):
-                raise InputError(f"{problem}. {remedy}")
+                raise InputError(f"{problem}. {remedy}", option="types")
             info.note(f"{problem}, and count as missing. {remedy}", warning=True)
     return series
 
 
-def _spread(series: pd.Series, kind: str) -> int:
-    """0 if a typed column is empty, 1 if it is constant, else 2."""
+def _idle_role(series: pd.Series, kind: str) -> tuple[str, str] | None:
+    """The role and reason of a typed column that is empty or constant."""
+    cells = values.as_arrow(series)
     if kind == "tags":
-        lists = values.as_arrow(series)
-        tags, lengths = pc.list_flatten(lists), pc.list_value_length(lists).to_numpy()
-        return (
-            0 if not len(tags) else 1 if (lengths[lengths > 0] == len(tags.unique())).all() else 2
-        )
-    return min(len(values.as_arrow(series).drop_null().unique()), 2)
+        n_distinct = len(pc.list_flatten(cells).unique())
+        lengths = pc.list_value_length(cells).to_numpy()
+        constant = (lengths[lengths > 0] == n_distinct).all()
+    else:
+        n_distinct = len(cells.drop_null().unique())
+        constant = n_distinct == 1
+    if not n_distinct:
+        return "empty", "no values"
+    return ("constant", "one value") if constant else None
 
 
-def _stated(header: list[str], options: ReadOptions) -> dict[str, tuple[str, str]]:
+def _stated(header: list[str], options: ColumnOptions) -> dict[str, tuple[str, str]]:
     """The roles that the options give."""
 
-    def named(name: str, flag: str) -> str:
-        at = names.match(str(name), header)
+    def named(name: str, option: str) -> str:
+        at = headings.match(str(name), header)
         if at is None:
-            raise unknown_name(f"{flag} column", name, header)
+            raise unknown_name("column", name, header, option)
         return header[at]
 
     stated = {}
     for name, kind in options.types.items():
         role = _SYNONYMS.get(kind.lower(), kind.lower())
         if role not in KINDS:
-            raise unknown_name("kind of column", kind, KINDS)
-        stated[named(name, "--type")] = role, "set by --type"
+            raise unknown_name("kind of column", kind, KINDS, "types")
+        stated[named(name, "types")] = role, "as stated"
     if options.columns is not None:
-        chosen = {named(name, "--columns") for name in options.columns}
-        stated |= {name: ("dropped", "not in --columns") for name in header if name not in chosen}
-    return stated | {named(name, "--drop"): ("dropped", "set by --drop") for name in options.drop}
+        chosen = {named(name, "columns") for name in options.columns}
+        stated |= {name: ("dropped", "not chosen") for name in header if name not in chosen}
+    return stated | {named(name, "drop"): ("dropped", "as stated") for name in options.drop}
 
 
 def read_columns(
-    table: pd.DataFrame, options: ReadOptions, info: ReadInfo
+    table: pd.DataFrame, options: ColumnOptions, info: ReadInfo
 ) -> tuple[list[Column], pd.DataFrame]:
     """The role of each column, and those that give features, typed."""
     columns = {name: values.as_arrow(series) for name, series in table.items()}
@@ -148,7 +181,7 @@ def read_columns(
         if key == "separator":
             return None
         kind, prove = ("number", values.decimal_mark) if key == "decimal" else ("date", day_order)
-        alike = [name for name in columns if roles[name][0] == kind][:100]
+        alike = [name for name in columns if roles[name][0] == kind][:_MAX_WITNESSES]
         proven = {prove(values.present(columns[name][:SAMPLE_ROWS]))[0] for name in alike} - {None}
         return proven.pop() if len(proven) == 1 else None
 
@@ -159,38 +192,42 @@ def read_columns(
         spec = Column(name, role, reason, reading)
         if spec.used:
             series = _read(column, spec, info, strict=name in stated)
-            if (spread := _spread(series, role)) == 2:
-                typed[name] = series
+            if idle := _idle_role(series, role):
+                spec = Column(name, *idle)
             else:
-                spec = Column(name, *(("empty", "no values"), ("constant", "one value"))[spread])
+                typed[name] = series
         specs.append(spec)
     return specs, pd.DataFrame(typed, index=pd.RangeIndex(len(table)), copy=False)
 
 
+def _find_columns(wanted: list[str], header: list[str]) -> list[str]:
+    """What the header calls each column that a model needs."""
+    exact = {name: at for at, name in enumerate(header)}
+    places = {
+        name: exact[name] if name in exact else headings.match(name, header) for name in wanted
+    }
+    if missing := [name for name, at in places.items() if at is None]:
+        raise InputError(
+            f"The model needs the {'column' if len(missing) == 1 else 'columns'} "
+            f"{', '.join(map(quote, missing[:_MAX_LISTED]))}, missing from the nodes "
+            f"(they have {', '.join(map(quote, header[:_MAX_LISTED])) or 'no columns'}). "
+            f"Give a node table ({spell('nodes')}) with the columns that it was fitted on.",
+            kind="not_found",
+            option="nodes",
+        )
+    return [header[at] for at in places.values() if at is not None]
+
+
 def read_as(
-    table: pd.DataFrame, specs: list[Column], options: ReadOptions, info: ReadInfo
+    table: pd.DataFrame, specs: list[Column], options: ColumnOptions, info: ReadInfo
 ) -> pd.DataFrame:
     """The columns that `specs` use, matched by name and typed as they say."""
-    header, typed = list(table.columns), {}
-    exact = set(header)
-    found = {
-        spec.name: spec.name if spec.name in exact else header[at]
-        for spec in specs
-        if spec.used
-        and (at := 0 if spec.name in exact else names.match(spec.name, header)) is not None
-    }
-    if missing := [spec.name for spec in specs if spec.used and spec.name not in found]:
-        raise InputError(
-            f"The model needs the column{'s' * (len(missing) > 1)} "
-            f"{', '.join(map(quote, missing[:20]))}, missing from the nodes "
-            f"(they have {', '.join(map(quote, header[:20])) or 'no columns'}). "
-            "Give a node table (--nodes) with the columns that it was fitted on."
-        )
-    delimiter = table.attrs.get("delimiter")
-    for spec in specs:
-        if spec.used:
-            column = values.as_arrow(table[found[spec.name]])
-            reading = _reading(spec.name, spec.role, column, options, delimiter, spec.reading.get)
-            again = Column(spec.name, spec.role, spec.reason, spec.reading | reading)
-            typed[spec.name] = _read(column, again, info, strict=True)
+    used = [spec for spec in specs if spec.used]
+    found = _find_columns([spec.name for spec in used], list(table.columns))
+    delimiter, typed = table.attrs.get("delimiter"), {}
+    for spec, name in zip(used, found, strict=True):
+        column = values.as_arrow(table[name])
+        reading = _reading(spec.name, spec.role, column, options, delimiter, spec.reading.get)
+        again = Column(spec.name, spec.role, spec.reason, spec.reading | reading)
+        typed[spec.name] = _read(column, again, info, strict=True)
     return pd.DataFrame(typed, index=pd.RangeIndex(len(table)), copy=False)
