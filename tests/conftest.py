@@ -25,20 +25,10 @@ def _no_downloads(tmp_path_factory):
         yield
 
 
-def _test_data():
+@pytest.fixture(scope="session")
+def data_dir():
+    """The folder of real graphs, with planetoid/, npz/ and wild/ in it."""
     folder = os.environ.get("PYAGC_TEST_DATA")
     if not folder:
         pytest.skip("PYAGC_TEST_DATA is not set")
     return Path(folder).resolve()
-
-
-@pytest.fixture(scope="session")
-def data_dir():
-    """The folder of real graphs, with planetoid/, npz/ and wild/ in it."""
-    return _test_data()
-
-
-@pytest.fixture(scope="session")
-def spec_dir():
-    """The folder above the real graphs, which holds interface.json."""
-    return _test_data().parent

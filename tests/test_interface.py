@@ -1,63 +1,48 @@
-"""Every name of PyAGC 1.1.2 exists here, with its parameters and their defaults."""
+"""Every name that researchers import exists, with its released parameters and their defaults."""
 
-import inspect
 import json
-from importlib import import_module
+from pathlib import Path
 
 import pytest
 
-PACKAGES = ["clusters", "data", "encoders", "metrics", "models", "nn", "transforms", "utils"]
+from tests.promises.interface import PACKAGES, entry, parameters
+from tests.promises.surface import resolve
+
+RELEASES = sorted((Path(__file__).parent / "promises" / "interfaces").glob("*.json"))
 
 
-@pytest.fixture(scope="module")
-def names(spec_dir):
-    return json.loads((spec_dir / "interface.json").read_text())["names"]
+@pytest.fixture(params=RELEASES, ids=lambda path: path.stem)
+def names(request):
+    return json.loads(request.param.read_text())
 
 
-def resolve(path):
-    module, _, name = path.rpartition(".")
-    return getattr(import_module(module), name, None)
-
-
-def has_default(parameter, default):
-    if default == "<object>":
-        return parameter.default is not parameter.empty
-    return json.loads(json.dumps(parameter.default, default=repr)) == default
-
-
-def signature_faults(function, params):
-    ours = [p for p in inspect.signature(function).parameters.values() if p.name != "self"]
-    named = [p for p in ours if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
-    wanted = [param for param in params if not param[0].startswith("*")]
-    if [p.name for p in named[: len(wanted)]] != [param[0] for param in wanted]:
-        yield f"takes {[p.name for p in named]}, not {[param[0] for param in wanted]}"
+def signature_faults(ours, released):
+    now, then = [name for name, *_ in ours], [name for name, *_ in released]
+    if now[: len(then)] != then:
+        yield f"takes {now}, not {then}"
         return
-    for parameter, (name, *default) in zip(named, wanted, strict=False):
-        if default and not has_default(parameter, default[0]):
-            yield f"{name} defaults to {parameter.default!r}, not {default[0]!r}"
-    yield from (f"also requires {p.name}" for p in named[len(wanted) :] if p.default is p.empty)
+    for (name, *default), (_, *promised) in zip(ours, released, strict=False):
+        if promised and default != promised:
+            yield f"{name} defaults to {default}, not {promised}"
+    yield from (f"also requires {name}" for name, *default in ours[len(then) :] if not default)
 
 
-def faults(path, entry):
+def faults(path, released):
     found = resolve(path)
-    if found is None:
-        yield "is missing"
-    elif entry["kind"] == "reexport":
-        if found is not resolve(entry["of"]):
-            yield f"is not {entry['of']}"
-    else:
-        if inspect.isclass(found) != (entry["kind"] == "class"):
-            yield f"is not a {entry['kind']}"
-        if "module" in entry and resolve(f"{entry['module']}.{found.__name__}") is not found:
-            yield f"is not in {entry['module']}"
-        constructor = found.__init__ if inspect.isclass(found) else found
-        yield from signature_faults(constructor, entry["params"])
-        for name, params in entry.get("methods", {}).items():
-            if hasattr(found, name):
-                yield from (f"{name} {f}" for f in signature_faults(getattr(found, name), params))
-            else:
-                yield f"lacks {name}"
-        yield from (f"lacks {p}" for p in entry.get("properties", []) if not hasattr(found, p))
+    current = entry(found)
+    if current["kind"] != released["kind"]:
+        yield f"is not a {released['kind']}"
+    if found is not resolve(released["home"]):
+        yield f"is not {released['home']}"
+    for name, promised in released["calls"].items():
+        if name in current["calls"]:
+            yield from (f"{name} {f}" for f in signature_faults(current["calls"][name], promised))
+        else:
+            yield f"lacks {name}"
+
+
+def test_the_first_release_is_recorded():
+    assert "9f8fea7" in [path.stem for path in RELEASES]
 
 
 def test_every_name_belongs_to_a_checked_package(names):
@@ -69,3 +54,17 @@ def test_names_and_signatures(names, package):
     entries = {path: entry for path, entry in names.items() if path.split(".")[1] == package}
     found = [f"{path} {fault}" for path, entry in entries.items() for fault in faults(path, entry)]
     assert not found, "\n".join(found)
+
+
+@pytest.mark.parametrize(
+    ("later", "expected"),
+    [
+        (lambda a=0, b=1, c=2: None, []),
+        (lambda a, b=2: None, ["b defaults to [2], not [1]"]),
+        (lambda a, b: None, ["b defaults to [], not [1]"]),
+        (lambda b=1, a=0: None, ["takes ['b', 'a'], not ['a', 'b']"]),
+        (lambda a, b=1, *, c: None, ["also requires c"]),
+    ],
+)
+def test_each_kind_of_fault_is_seen(later, expected):
+    assert list(signature_faults(parameters(later), parameters(lambda a, b=1: None))) == expected
