@@ -1,7 +1,5 @@
 """What a sweep is to run."""
 
-import hashlib
-import json
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
@@ -14,8 +12,10 @@ from pyagc.estimator.preflight import EFFORTS, check_k, check_seed, method_setti
 from pyagc.methods import get_method
 from pyagc.utils.config import read_config
 from pyagc.utils.devices import resolve_device
+from pyagc.utils.digest import json_digest
 from pyagc.utils.errors import InputError, unknown_name
 from pyagc.utils.sizes import parse_size
+from pyagc.utils.spelling import spell
 
 PRESETS = Path(str(files("pyagc.bench") / "presets"))
 
@@ -39,8 +39,7 @@ class Run:
     @property
     def key(self) -> str:
         """The same for equal runs, so that a sweep knows which are done."""
-        text = json.dumps(asdict(self), sort_keys=True, default=repr)
-        return hashlib.sha256(text.encode()).hexdigest()[:16]
+        return json_digest(asdict(self))[:16]
 
 
 @dataclass
@@ -97,7 +96,10 @@ class Plan:
             entries.update(item if isinstance(item, Mapping) else {item: None})
         for name, own in {**entries, "settings": self.settings}.items():
             if not isinstance(own, Mapping | None):
-                raise InputError(f"{name} must hold settings, such as {{epochs: 50}}; got {own!r}.")
+                raise InputError(
+                    f"{name} must hold settings, such as {{epochs: 50}}; got {own!r}.",
+                    option="settings" if name == "settings" else "methods",
+                )
         return {str(name): dict(own or {}) for name, own in entries.items()}
 
     def runs(self) -> list[Run]:
@@ -105,13 +107,20 @@ class Plan:
         datasets = dict.fromkeys(map(str, _listed(self.datasets)))
         seeds = dict.fromkeys(map(check_seed, _listed(self.seeds)))
         methods = self._methods()
-        if not (datasets and methods and seeds):
-            raise InputError("A sweep needs datasets, methods and seeds. Try --datasets Cora.")
+        for option, given in {"datasets": datasets, "methods": methods, "seeds": seeds}.items():
+            if not given:
+                raise InputError(
+                    f"A sweep needs datasets, methods and seeds. Give {spell(option)}.",
+                    option=option,
+                )
         if self.n_clusters not in ("classes", "auto"):
             check_k(self.n_clusters, 2**63)
         limit = self.time_limit
         if limit is not None and not (isinstance(limit, Real) and limit > 0):
-            raise InputError(f"The time limit must be a number of seconds above 0; got {limit!r}.")
+            raise InputError(
+                f"The time limit must be a number of seconds above 0; got {limit!r}.",
+                option="time_limit",
+            )
         if self.memory_limit is not None:
             parse_size(self.memory_limit)
         root = None if self.root is None else str(Path(self.root).resolve())
@@ -134,11 +143,11 @@ class Plan:
             given = {k: v for k, v in common.items() if k.partition(".")[0] in taken} | own
             effort = given.pop("effort", "default")
             if effort not in EFFORTS:
-                raise unknown_name("effort", effort, EFFORTS)
+                raise unknown_name("effort", effort, EFFORTS, "effort")
             methods[name] = method.name, method_settings(method, None, given), effort
         for key in common:
             if key.partition(".")[0] not in offered:
-                raise unknown_name("setting", key, offered)
+                raise unknown_name("setting", key, offered, "settings")
         return methods
 
 

@@ -19,10 +19,12 @@ from pyagc.bench.process import run_apart
 from pyagc.bench.tables import latex, markdown
 from pyagc.io.export import as_text_cell
 from pyagc.utils.atomic import atomic_file
+from pyagc.utils.envelope import Envelope
 from pyagc.utils.errors import InputError
 from pyagc.utils.sizes import parse_size
+from pyagc.utils.spelling import spell
 
-FORMAT_VERSION = 1
+ENVELOPE: Envelope[dict[str, Any]] = Envelope(version=1, migrations={})
 _RECORDS = "records"
 _FIGURES = [
     "nmi", "ari", "acc", "f1", "modularity", "conductance", "n_clusters", "seconds", "peak_mib",
@@ -50,7 +52,10 @@ def run_sweep(
     runs, folder = plan.runs(), Path(out)
     records = folder / _RECORDS
     if not records.is_dir() and folder.exists() and (folder.is_file() or any(folder.iterdir())):
-        raise InputError(f"{folder} holds something other than a sweep. Choose another --out.")
+        raise InputError(
+            f"{folder} holds something other than a sweep. Choose another {spell('out')}.",
+            option="out",
+        )
     records.mkdir(parents=True, exist_ok=True)
     rows = []
     for run in runs:
@@ -82,7 +87,7 @@ def _make(run: Run, plan: Plan, record: Path) -> dict[str, Any]:
         "pyagc": __version__,
         **{package: version(package) for package in ("torch", "torch_geometric", "numpy")},
     }
-    _write(record, json.dumps({"format_version": FORMAT_VERSION, "row": row}, indent=1))
+    _write(record, json.dumps({"format_version": ENVELOPE.version, "row": row}, indent=1))
     return row
 
 
@@ -90,12 +95,13 @@ def _recorded(record: Path) -> dict[str, Any] | None:
     """The row of a finished run; None if there is none, or if it is damaged."""
     try:
         content = json.loads(record.read_bytes())
-        newer, row = content["format_version"] > FORMAT_VERSION, content.get("row")
+        return ENVELOPE.open(content, content["format_version"], str(record))["row"]
+    except InputError as error:
+        if error.kind == "newer_version":
+            raise
+        return None
     except (FileNotFoundError, ValueError, KeyError, TypeError):
         return None
-    if newer:
-        raise InputError(f"{record} is from a newer release. Upgrade pyagc, or change --out.")
-    return row
 
 
 def _frame(rows: list[dict[str, Any]]) -> pd.DataFrame:

@@ -1,6 +1,5 @@
 """Whatever the user hands to the estimator, as a graph that a method may see."""
 
-import hashlib
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +9,7 @@ import scipy.sparse as sp
 from pyagc.graph import Graph, Matrix
 from pyagc.io import ReadOptions, load_graph
 from pyagc.io.transformer import FeatureTransformer
+from pyagc.utils.digest import digest
 from pyagc.utils.memory import blocks
 
 # Features are stored by their density, not by how they came, so that a file and the Data read
@@ -68,8 +68,4 @@ def fingerprint(graph: Graph) -> str:
     else:
         arrays += [features.indptr.astype(np.int64), features.indices.astype(np.int32, copy=False)]
         arrays.append(features.data)
-    digest = hashlib.sha256(f"{graph.n_nodes} {graph.n_features}".encode())
-    for array in arrays:
-        if array is not None:
-            digest.update(np.ascontiguousarray(array).data)
-    return digest.hexdigest()
+    return digest([f"{graph.n_nodes} {graph.n_features}", *arrays])

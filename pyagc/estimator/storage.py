@@ -12,11 +12,13 @@ from safetensors.numpy import load_file, save_file
 
 from pyagc._version import __version__
 from pyagc.utils.atomic import atomic_folder
+from pyagc.utils.digest import json_digest
+from pyagc.utils.envelope import Envelope
 from pyagc.utils.errors import InputError
 from pyagc.utils.state import State
 
 FORMAT = "pyagc-model"
-FORMAT_VERSION = 1
+ENVELOPE: Envelope[State] = Envelope(version=1, migrations={})
 DESCRIPTION, WEIGHTS = "model.json", "weights.safetensors"
 
 
@@ -35,10 +37,10 @@ def write_model(path: str | os.PathLike[str], state: State) -> None:
             raise OSError(f"Cannot write the model's weights ({error})") from error
         description = {
             "format": FORMAT,
-            "format_version": FORMAT_VERSION,
+            "format_version": ENVELOPE.version,
             "pyagc_version": __version__,
             "weights_sha256": _file_digest(draft / WEIGHTS),
-            "content_sha256": _content_digest(content),
+            "content_sha256": json_digest(content),
             **content,
         }
         (draft / DESCRIPTION).write_text(json.dumps(description, indent=1), encoding="utf-8")
@@ -53,12 +55,13 @@ def model_folder(path: str | os.PathLike[str]) -> Path:
             return folder
     raise InputError(
         f"{path} is not a saved model: it has no {DESCRIPTION}. Name the folder that save wrote, "
-        "or the --out folder of pyagc cluster."
+        "or the folder of results of pyagc cluster.",
+        kind="not_found",
     )
 
 
 def read_model(path: str | os.PathLike[str]) -> State:
-    """The state that :func:`write_model` wrote."""
+    """The state that :func:`write_model` wrote, in today's version."""
     folder = model_folder(path)
     try:
         content = json.loads((folder / DESCRIPTION).read_bytes())
@@ -66,26 +69,21 @@ def read_model(path: str | os.PathLike[str]) -> State:
         raise _damaged(folder, f"{DESCRIPTION} is not valid JSON") from error
     if not isinstance(content, dict) or content.pop("format", None) != FORMAT:
         raise _damaged(folder, f"{DESCRIPTION} does not describe a pyagc model")
-    version, release = content.pop("format_version", None), content.pop("pyagc_version", "?")
-    if not isinstance(version, int) or version < 1:
-        raise _damaged(folder, f"{DESCRIPTION} has no format version")
-    if version > FORMAT_VERSION:
-        raise InputError(
-            f"The model in {folder} has format version {version}, from a newer release "
-            f"(pyagc {release}); this one reads up to version {FORMAT_VERSION}. Upgrade pyagc."
-        )
+    found, release = content.pop("format_version", None), content.pop("pyagc_version", None)
+    version = ENVELOPE.check(found, f"The model in {folder}", release)
     weights_digest = content.pop("weights_sha256", None)
-    if content.pop("content_sha256", None) != _content_digest(content):
+    if content.pop("content_sha256", None) != json_digest(content):
         raise _damaged(folder, f"{DESCRIPTION} has changed since it was saved")
     if not (folder / WEIGHTS).is_file():
         raise _damaged(folder, f"{WEIGHTS} is missing")
     if weights_digest != _file_digest(folder / WEIGHTS):
         raise _damaged(folder, f"{WEIGHTS} is cut short or has changed since it was saved")
-    return State(content, load_file(folder / WEIGHTS))
+    return ENVELOPE.migrate(State(content, load_file(folder / WEIGHTS)), version)
 
 
 def _damaged(folder: Path, cause: str) -> InputError:
-    return InputError(f"The model in {folder} is damaged: {cause}. Restore a copy, or fit again.")
+    message = f"The model in {folder} is damaged: {cause}. Restore a copy, or fit again."
+    return InputError(message, kind="damaged")
 
 
 def _plain(value: Any) -> Any:
@@ -93,14 +91,11 @@ def _plain(value: Any) -> Any:
         return value.tolist()
     raise InputError(
         f"Cannot save {value!r}: a model stores only numbers, text and lists. Give that setting "
-        "by name instead of as an object."
+        "by name instead of as an object.",
+        option="settings",
     )
 
 
 def _file_digest(path: Path) -> str:
     with open(path, "rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _content_digest(content: dict[str, Any]) -> str:
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

@@ -13,6 +13,7 @@ from pyagc.data import NeighborLoader
 from pyagc.graph import Graph, Matrix
 from pyagc.methods.encoders import build_encoder
 from pyagc.methods.procedure import Output, Procedure
+from pyagc.methods.registry import list_methods
 from pyagc.methods.trained_settings import LOOP_DEFAULTS, check_settings, hops
 from pyagc.models.base import ClusteringModel, LossOutput, TrainableModel
 from pyagc.training.batch_size import choose_batch_size, measure_step
@@ -169,8 +170,10 @@ class TrainedProcedure(Procedure):
                 history, steps = self._train(graph, checkpoint, saved)
         finally:
             self.graph = None
-        summary = f"Trained for {steps} epoch{'s' * (steps != 1)} on the whole graph."
-        if self.batch_size is not None:
+        if self.batch_size is None:
+            epochs = "1 epoch" if steps == 1 else f"{steps} epochs"
+            summary = f"Trained for {epochs} on the whole graph."
+        else:
             summary = f"Trained on {steps * world_size()} batches of up to {self.batch_size} seeds."
         details = {"epochs": len(history), "batch_size": self.batch_size, "summary": summary}
         return replace(self._output(graph), history=history, details=details)
@@ -209,7 +212,7 @@ class TrainedProcedure(Procedure):
             self.model.load_state_dict(weights)
         except RuntimeError as error:
             raise InputError(
-                f"The saved weights do not fit the model. Fit again. {error}"
+                f"The saved weights do not fit the model. Fit again. {error}", kind="damaged"
             ) from error
 
     def _build(self) -> None:
@@ -227,11 +230,14 @@ class TrainedProcedure(Procedure):
         wanted = self.settings["batch_size"]
         if not self.fan_out:
             return min(wanted or graph.n_nodes, graph.n_nodes)
+
+        def sample(seeds: Tensor) -> Any:
+            return self.sampler(Graph(graph.adjacency))(seeds)
+
         self._build()
         self.batch_size = None
         with seeded(self.runtime.device, self.runtime.seed, -3):
             cost = measure_step(self.model, lambda probe: self.loss(self.whole(probe)), graph)
-            sample = lambda seeds: self.sampler(Graph(graph.adjacency))(seeds)  # noqa: E731
             sizes = from_every_rank(choose_batch_size(graph, cost, wanted, sample, self.runtime))
         return min((size for size in sizes if size is not None), default=None)
 
@@ -253,18 +259,30 @@ class TrainedProcedure(Procedure):
         seconds = settings.pop("checkpoint_seconds")
         if runtime.checkpoint_dir is None:
             return None
-        run: dict[str, Any] = {"seed": runtime.seed, "k": self.n_clusters, "ranks": world_size()}
-        run.update(method=type(self).__name__, mixed_precision=runtime.mixed_precision)
-        identity = lambda: {**settings, **run, "graph": graph_digest(graph)}  # noqa: E731
-        return Checkpoint(runtime.checkpoint_dir, identity, seconds)
+        # A procedure that is not registered has only the name of its class.
+        names = [method.name for method in list_methods() if method.procedure is type(self)]
+        names.append(type(self).__name__)
+        run = {
+            "seed": runtime.seed,
+            "k": self.n_clusters,
+            "ranks": world_size(),
+            "method": names[0],
+            "mixed_precision": runtime.mixed_precision,
+        }
+
+        def identity() -> dict[str, Any]:
+            return {**settings, **run, "graph": graph_digest(graph)}
+
+        return Checkpoint(runtime.checkpoint_dir, identity, seconds, names)
 
     def _keeps_sparse(self) -> bool:
         encoder = getattr(self.model, "encoder", None)
         return self.sparse_features and getattr(encoder, "supports_sparse_features", False)
 
     def _inference(self, graph: Graph) -> Inference:
-        batches = self.batch_size if self.fan_out else None, self.fan_out
-        return Inference(self.model, graph, self.runtime, *batches, self._keeps_sparse())
+        batch_size = self.batch_size if self.fan_out else None
+        sparse = self._keeps_sparse()
+        return Inference(self.model, graph, self.runtime, batch_size, self.fan_out, sparse)
 
     @torch.no_grad()
     def _embedding(self, graph: Graph) -> Tensor:

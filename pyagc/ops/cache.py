@@ -6,8 +6,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 import torch
-import xxhash
 from torch import Tensor
+
+from pyagc.utils.digest import digest
 
 Result = TypeVar("Result")
 
@@ -25,7 +26,7 @@ def fingerprint(arrays: Iterable[Tensor | np.ndarray | None]) -> Hashable:
 
 def _mark(array: Tensor | np.ndarray) -> Hashable:
     if isinstance(array, np.ndarray):
-        return array.shape, array.dtype, xxhash.xxh3_128_digest(np.ascontiguousarray(array).data)
+        return array.shape, array.dtype, digest([array], fast=True)
     if array.is_cpu:
         return _mark((array.float() if array.dtype == torch.bfloat16 else array).numpy(force=True))
     if array.is_inference():

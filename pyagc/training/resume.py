@@ -1,15 +1,13 @@
 """The checkpoint of a training run: one safetensors file, replaced atomically."""
 
-import hashlib
 import json
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import safetensors.torch
 import scipy.sparse as sp
 import torch
@@ -17,26 +15,31 @@ from torch import Tensor
 
 from pyagc.graph import Graph
 from pyagc.utils.atomic import atomic_file
+from pyagc.utils.digest import digest
 from pyagc.utils.distributed import broadcast, from_first_rank, rank
+from pyagc.utils.envelope import Envelope
 from pyagc.utils.errors import InputError, warn
-from pyagc.utils.memory import blocks
 
-FORMAT, VERSION = "pyagc-checkpoint", 1
+# The header, and the tensors by name.
+Content = tuple[dict[str, Any], dict[str, Tensor]]
+
+FORMAT = "pyagc-checkpoint"
+ENVELOPE: Envelope[Content] = Envelope(version=1, migrations={})
 FILE = "training.safetensors"
 _DRAFTS = f".{FILE}.partial-*"  # What a killed run leaves.
+_LENGTH_BYTES = 8  # A safetensors file starts with the length of its JSON description.
+# The first release stored a method's class: `_S3GC` for s3gc, and so on, but for these.
+_METHOD_OF_CLASS = {"Contrastive": "polynormer", "WithSelector": "selector"}
 
 
 def graph_digest(graph: Graph) -> str:
     """A hash of the edges, weights and features."""
     edges, x = graph.adjacency, graph.features
     features = (x.indptr, x.indices, x.data) if isinstance(x, sp.csr_array) else (x,)
-    digest = hashlib.sha256()
+    parts = []
     for array in (edges.indptr, edges.indices, edges.weights, *features):
-        digest.update(repr(None if array is None else array.shape).encode())
-        if array is not None:
-            for rows in blocks(len(array)):
-                digest.update(np.ascontiguousarray(array[rows]).data)
-    return digest.hexdigest()
+        parts += [repr(None if array is None else array.shape), array]
+    return digest(parts)
 
 
 def discard_checkpoint(folder: Path) -> None:
@@ -47,10 +50,12 @@ def discard_checkpoint(folder: Path) -> None:
         folder.rmdir()
 
 
-def _as_json(value: Any) -> Any:
-    """`value` as JSON holds it; an object stands as the name of its function or class."""
-    name = lambda thing: getattr(thing, "__qualname__", type(thing).__qualname__)  # noqa: E731
-    return json.loads(json.dumps(value, default=name))
+def _qualified_name(thing: Any) -> str:
+    return getattr(thing, "__qualname__", type(thing).__qualname__)
+
+
+def _method_name(stored: str) -> str:
+    return _METHOD_OF_CLASS.get(stored, stored.lstrip("_").lower())
 
 
 class Checkpoint:
@@ -63,21 +68,28 @@ class Checkpoint:
         identity: Gives the named values that the result depends on. It is called when the
             file is first read or written, so a short run never pays for it.
         seconds: The least time between two saves.
+        method_names: Every name by which a file may know the identity's ``method``.
     """
 
     def __init__(
-        self, folder: Path, identity: Callable[[], Mapping[str, Any]], seconds: float = 60.0
+        self,
+        folder: Path,
+        identity: Callable[[], Mapping[str, Any]],
+        seconds: float = 60.0,
+        method_names: Collection[str] = (),
     ) -> None:
         self.path = Path(folder) / FILE
         self.seconds = seconds
         self.notes: dict[str, Any] = {}
         self._started = False
         self._identify = identity
+        self._method_names = set(map(_method_name, method_names))
         self._next = time.monotonic() + seconds
 
     @cached_property
     def _identity(self) -> dict[str, Any]:
-        return _as_json(self._identify())
+        """The identity as JSON holds it; an object stands as the name of its function or class."""
+        return json.loads(json.dumps(self._identify(), default=_qualified_name))
 
     def due(self, last: bool = False) -> bool:
         """Whether to save now, by rank 0's clock. The `last` chance is taken if any other was."""
@@ -89,7 +101,11 @@ class Checkpoint:
         if rank() > 0:
             return
         header = {"run": self._identity, "notes": self.notes, "position": position}
-        metadata = {"format": FORMAT, "version": str(VERSION), "header": json.dumps(header)}
+        metadata = {
+            "format": FORMAT,
+            "version": str(ENVELOPE.version),
+            "header": json.dumps(header),
+        }
         layout = torch.contiguous_format
         copies = {
             k: v.detach().to("cpu", copy=True, memory_format=layout) for k, v in tensors.items()
@@ -110,26 +126,39 @@ class Checkpoint:
         Raises:
             InputError: If the file is damaged, or belongs to another graph or other settings.
         """
-        remedy = "Delete it, or run without resuming."
-        content = from_first_rank(self.path.read_bytes() if self._found() else None)
+        found = rank() == 0 and self.path.is_file()
+        content = from_first_rank(self.path.read_bytes() if found else None)
         if content is None:
             warn(
                 f"There is no checkpoint in {self.path.parent}; training starts from the beginning."
             )
             return None
+        header, tensors = self._parse(content)
+        self._check_same_run(header["run"])
+        self.notes, self._started = header["notes"], True
+        return header["position"], tensors
+
+    def _parse(self, content: bytes) -> Content:
+        subject = f"The checkpoint {self.path}"
         try:
             tensors = safetensors.torch.load(content)
-            metadata = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
-            kind, version = (metadata["__metadata__"][key] for key in ("format", "version"))
-            header = json.loads(metadata["__metadata__"]["header"])
+            end = _LENGTH_BYTES + int.from_bytes(content[:_LENGTH_BYTES], "little")
+            metadata = json.loads(content[_LENGTH_BYTES:end])["__metadata__"]
+            if metadata["format"] != FORMAT:
+                raise ValueError(f"its format is {metadata['format']}")
+            version, header = int(metadata["version"]), json.loads(metadata["header"])
         except (safetensors.SafetensorError, KeyError, ValueError) as error:
-            raise InputError(f"The checkpoint {self.path} is damaged. {remedy}") from error
-        if (kind, version) != (FORMAT, str(VERSION)):
             raise InputError(
-                f"The checkpoint {self.path} has format version {version}; this pyagc reads "
-                f"version {VERSION}. {remedy}"
-            )
-        then, now = header["run"], self._identity
+                f"{subject} is damaged. Delete it, or run without resuming.",
+                kind="damaged",
+                option="resume",
+            ) from error
+        return ENVELOPE.open((header, tensors), version, subject)
+
+    def _check_same_run(self, then: dict[str, Any]) -> None:
+        now = self._identity
+        if _method_name(then.get("method", "")) in self._method_names:
+            then = {**then, "method": now["method"]}
         changes = [
             "the graph differs" if name == "graph" else f"{name} was {then.get(name)}, not {value}"
             for name, value in {**dict.fromkeys(then), **now}.items()
@@ -138,10 +167,6 @@ class Checkpoint:
         if changes:
             raise InputError(
                 f"The checkpoint {self.path} belongs to another run: {'; '.join(changes)}. "
-                "Repeat the first command, or run without resuming."
+                "Repeat the first command, or run without resuming.",
+                option="resume",
             )
-        self.notes, self._started = header["notes"], True
-        return header["position"], tensors
-
-    def _found(self) -> bool:
-        return rank() == 0 and self.path.is_file()

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pyagc.utils.atomic import atomic_file
+from pyagc.utils.envelope import Envelope
 from pyagc.utils.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from torch.nn import Module
     from torch.optim import Optimizer
 
-FORMAT_VERSION = 1
+ENVELOPE: Envelope[dict[str, Any]] = Envelope(version=1, migrations={})
 
 
 def _plain(value: Any) -> Any:
@@ -51,13 +52,15 @@ def _read(path: Path, device: "str | torch.device") -> dict[str, Any]:
     except (pickle.UnpicklingError, EOFError, LookupError, OSError, RuntimeError) as error:
         raise InputError(
             f"{path} could not be loaded on {device}: it is damaged, or holds more than tensors "
-            "and plain values. Remove it to train afresh."
+            "and plain values. Remove it to train afresh.",
+            kind="damaged",
         ) from error
     if not isinstance(checkpoint, dict) or "model_state_dict" not in checkpoint:
-        raise InputError(f"{path} is not a checkpoint: it has no 'model_state_dict'.")
-    if checkpoint.get("format_version", FORMAT_VERSION) > FORMAT_VERSION:
-        raise InputError(f"{path} was written by a newer pyagc. Upgrade to load it.")
-    return checkpoint
+        raise InputError(
+            f"{path} is not a checkpoint: it has no 'model_state_dict'.", kind="damaged"
+        )
+    # A file that a script wrote by itself has no version, and is laid out like the first.
+    return ENVELOPE.open(checkpoint, checkpoint.get("format_version", 1), str(path))
 
 
 class CheckpointManager:
@@ -109,7 +112,7 @@ class CheckpointManager:
             "best_loss": best_loss,
             **position,
             **_plain(additional_info or {}),
-            "format_version": FORMAT_VERSION,
+            "format_version": ENVELOPE.version,
         }
         if is_best:
             _write(checkpoint, Path(self.best_path))
@@ -223,7 +226,7 @@ class MultiStageCheckpointManager(CheckpointManager):
 
     def _manager(self, stage: str) -> CheckpointManager:
         if stage not in self.stages:
-            raise unknown_name("stage", stage, self.stages)
+            raise unknown_name("stage", stage, self.stages, "stage")
         manager = CheckpointManager(self.ckpt_dir, f"{self.model_name}_{stage}", self.logger)
         manager.best_loss = self.best_losses[stage]
         return manager

@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 
 from pyagc import GraphClusterer, InputError
+from pyagc.estimator import storage
+from pyagc.utils.envelope import Envelope
 from tests.graphs import planted
 
 
@@ -41,6 +43,22 @@ def test_a_loaded_model_asks_for_its_own_graph(folder):
         loaded.describe()
     with pytest.raises(InputError, match="not the graph"):
         loaded.recluster(3, planted(seed=1))
+
+
+def test_an_older_model_is_verified_and_then_migrated(model, folder, monkeypatch):
+    def migration(state):
+        state.meta["metrics"]["added"] = True
+        state.arrays["fit/embedding"] = -state.arrays["fit/embedding"]
+        return state
+
+    today = storage.ENVELOPE
+    later = Envelope(today.version + 1, {**today.migrations, today.version: migration})
+    monkeypatch.setattr(storage, "ENVELOPE", later)
+    migrated = GraphClusterer.load(folder)
+    migrated.save(folder)
+    for loaded in migrated, GraphClusterer.load(folder):
+        assert loaded.metrics_["added"]
+        np.testing.assert_array_equal(loaded.embedding_, -model.embedding_)
 
 
 def flip_last_byte(path):

@@ -67,7 +67,7 @@ def test_other_damaged_and_newer_checkpoints_are_refused(tmp_path, monkeypatch):
     with pytest.raises(InputError, match=r"lr was 0\.5, not 0\.1"):
         run(tmp_path, resume=True, identity={"lr": 0.1})
     assert path.read_bytes() == content
-    monkeypatch.setattr(module, "VERSION", 0)
+    monkeypatch.setattr(module, "ENVELOPE", replace(module.ENVELOPE, version=0))
     with pytest.raises(InputError, match="format version 1"):
         run(tmp_path, resume=True)
     for damaged in (content[:-9], b"", b"text"):
