@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 from pyagc.graph import Graph
-from pyagc.metrics import label_metrics, partition_scores
+from pyagc.metrics import label_metrics
+from pyagc.metrics.partition import shared_scores
 
 
 def score(graph: Graph, clusters: np.ndarray, n_clusters: int) -> dict[str, Any]:
     """Counts and structure scores; with labels on the graph, agreement with them too."""
-    adjacency = graph.adjacency
-    structure = partition_scores(adjacency.indptr, adjacency.indices, adjacency.weights, clusters)
+    structure = shared_scores(graph.adjacency, clusters)
     scores: dict[str, Any] = {
         "n_nodes": graph.n_nodes,
         "n_edges": graph.n_edges,

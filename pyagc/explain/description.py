@@ -13,7 +13,7 @@ from pyagc.explain.naming import name_clusters
 from pyagc.explain.sample import first_of_each
 from pyagc.explain.traits import sentence
 from pyagc.graph import Graph
-from pyagc.metrics import partition_scores
+from pyagc.metrics.partition import shared_scores
 
 _MEMBERS = 5
 _HUBS = 3
@@ -44,7 +44,7 @@ def describe_clusters(
     labels, edges = np.asarray(labels, np.int64), graph.adjacency
     sizes, degrees = np.bincount(labels), np.diff(edges.indptr)
     k = len(sizes)
-    structure = partition_scores(edges.indptr, edges.indices, edges.weights, labels)
+    structure = shared_scores(edges, labels)
     source, target, _ = strongest_links(structure.links, _LINKS)
     typical = typical_members(embedding, labels, degrees, _MEMBERS)
     hubs = first_of_each(labels, _HUBS, -degrees, -confidence)

@@ -10,12 +10,13 @@ from pyagc.features import wide
 from pyagc.features.blocks import BLOCKS, Block, CategoryBlock
 from pyagc.features.columns import ColumnOptions, read_as, read_columns
 from pyagc.graph import Column, Matrix, ReadInfo
+from pyagc.utils.envelope import Envelope
 from pyagc.utils.errors import InputError, quote
 from pyagc.utils.memory import blocks as row_blocks
 from pyagc.utils.spelling import spell
 from pyagc.utils.state import State
 
-_VERSION = 1
+_ENVELOPE: Envelope[State] = Envelope(version=1, migrations={})
 _LARGE_TABLE = 200_000
 # The most features of one column, in a table up to that size and past it.
 _MAX_WIDTH, _MAX_WIDTH_IF_LARGE = 64, 32
@@ -122,7 +123,9 @@ class FeatureTransformer:
     def state(self) -> State:
         """All that was learnt, as JSON values and arrays."""
         columns = [asdict(column) for column in self.columns]
-        state = State({"version": _VERSION, "columns": columns, "blocks": list(self._blocks)})
+        state = State(
+            {"version": _ENVELOPE.version, "columns": columns, "blocks": list(self._blocks)}
+        )
         state.meta["neighbors"] = self.neighbors
         for i, block in enumerate(self._blocks.values()):
             state.put(f"block{i}", block.state)
@@ -134,11 +137,7 @@ class FeatureTransformer:
     @classmethod
     def from_state(cls, state: State) -> "FeatureTransformer":
         """The transformer whose :meth:`state` this is."""
-        if state.meta["version"] != _VERSION:
-            raise InputError(
-                f"The model's features are stored in version {state.meta['version']!r}, and this "
-                f"release reads version {_VERSION}. Upgrade pyagc."
-            )
+        state = _ENVELOPE.open(state, state.meta["version"], "The feature transformer")
         self = cls()
         self.neighbors = state.meta.get("neighbors")
         self.columns = [Column(**column) for column in state.meta["columns"]]

@@ -108,6 +108,7 @@ def _read_object(source: Any, label: str | None, options: ReadOptions) -> Parsed
         parsed.ids = node_ids(source, parsed.n_nodes)
     if not isinstance(origin := getattr(source, "_origin", None), Origin):
         return parsed
+    origin.restore_edges(parsed)
     graph = build_graph(parsed)
     origin.restore(graph)
     return graph

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import scipy.sparse as sp
 
+from pyagc.graph import Adjacency
+from pyagc.utils.digest import digest
 from pyagc.utils.errors import InputError
 
 CHUNK = 1 << 20
@@ -109,3 +112,18 @@ def partition_scores(
     if labels.shape != (len(indptr) - 1,) or labels.min(initial=0) < 0:
         raise InputError(f"labels must number the cluster of all {len(indptr) - 1} nodes from 0.")
     return score_edges(_csr_chunks(indptr, indices, weights), labels)
+
+
+_last_scored: WeakKeyDictionary[Adjacency, tuple[str, PartitionScores]] = WeakKeyDictionary()
+
+
+def shared_scores(adjacency: Adjacency, labels: np.ndarray) -> PartitionScores:
+    """:func:`partition_scores`, computed once for the metrics, the description and the report.
+
+    A graph's last result is kept for as long as the graph lives, so it is only to be read.
+    """
+    arrays = adjacency.indptr, adjacency.indices, adjacency.weights, np.asarray(labels, np.int64)
+    state, last = digest(arrays, fast=True), _last_scored.get(adjacency)
+    if last is None or last[0] != state:
+        last = _last_scored[adjacency] = state, partition_scores(*arrays)
+    return last[1]

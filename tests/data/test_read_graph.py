@@ -1,14 +1,19 @@
 import copy
+import pickle
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse as sp
 import torch
 from torch_geometric.data import Data
 
 from pyagc import InputError, read_graph
+from pyagc.estimator.inputs import as_graph
+from pyagc.graph import Adjacency
 from pyagc.io import load_graph
+from tests.graphs import planted
 
 FOLDER = Path(__file__).parents[2] / "examples" / "own_data"
 
@@ -58,6 +63,76 @@ def test_changed_features_edges_and_labels_are_honoured(data, graph):
     back = load_graph(data)
     assert (back.transformer, back.table, back.ids[0]) == (None, None, "m001")
     np.testing.assert_array_equal(back.features, data.x)
+
+
+@pytest.fixture
+def sparse():
+    """A weighted graph with sparse features, and the Data that is read from it."""
+    graph = planted(weighted=True)
+    graph.features = graph.matrix = sp.csr_array(np.eye(graph.n_nodes, dtype=np.float32))
+    return graph, read_graph(graph)
+
+
+@pytest.mark.parametrize("change", [lambda d: d, Data.clone])
+def test_an_unchanged_data_is_not_converted_back(sparse, change, monkeypatch):
+    graph, data = sparse
+    monkeypatch.setattr(Adjacency, "from_edges", lambda *_: pytest.fail("Edges were merged."))
+    back = as_graph(change(data))
+    assert back.adjacency is graph.adjacency
+    assert np.shares_memory(back.features.data, graph.features.data)
+
+
+def test_dense_features_are_held_once(data):
+    assert np.shares_memory(as_graph(data).features, data.x.numpy())
+
+
+def add_node(data):
+    data.x = torch.cat([data.x, data.x[:1]])
+    del data.y
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda d: d.edge_index[0, :1].fill_(1),
+        lambda d: d.edge_index[0, 300:301].fill_(0),
+        lambda d: d.edge_index[1, :1].fill_(119),
+        lambda d: d.edge_index.numpy()[1, :1].fill(119),
+        lambda d: d.edge_weight.data[:1].fill_(9),
+        lambda d: d.update({"edge_weight": 2 * d.edge_weight}),
+        lambda d: d.pop("edge_weight"),
+        lambda d: d.x.numpy()[3, :1].fill(5),
+        lambda d: d.update({"x": d.x[:, :60]}),
+        add_node,
+    ],
+)
+def test_every_edit_counts_as_in_a_plain_data(sparse, edit):
+    graph, data = sparse
+    edit(data)
+    back, plain = load_graph(data), load_graph(Data(**data.to_dict()))
+    assert back.adjacency is not graph.adjacency or back.features is not graph.features
+    np.testing.assert_array_equal(
+        back.adjacency.to_scipy().toarray(), plain.adjacency.to_scipy().toarray()
+    )
+    np.testing.assert_array_equal(sp.csr_array(back.features).toarray(), plain.features)
+
+
+def test_editing_the_graph_afterwards_leaves_the_data_as_it_is(sparse):
+    graph, data = sparse
+    graph.adjacency.weights[:] = 7
+    graph.features.data[:] = 7
+    back = load_graph(data)
+    np.testing.assert_array_equal(back.adjacency.weights, data.edge_weight)
+    np.testing.assert_array_equal(back.features.toarray(), data.x)
+
+
+def test_a_saved_data_holds_its_edges_once(sparse):
+    graph, data = sparse
+    saved = pickle.dumps(data)
+    assert graph.adjacency.indices.tobytes() not in saved
+    back = load_graph(pickle.loads(saved))
+    np.testing.assert_array_equal(back.adjacency.indices, graph.adjacency.indices)
+    assert (back.features != graph.features).nnz == 0
 
 
 def test_new_data_is_read_again_by_the_models_transformer(graph):

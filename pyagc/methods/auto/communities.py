@@ -1,6 +1,5 @@
 """The two views of a node that its communities give."""
 
-import hashlib
 from dataclasses import dataclass
 from typing import Self
 
@@ -17,6 +16,7 @@ from pyagc.ops.row_math import group_means, map_rows
 from pyagc.partition.kmeans.restarts import nearest_two
 from pyagc.partition.search import Search
 from pyagc.utils.arrays import unit_rows
+from pyagc.utils.digest import digest
 from pyagc.utils.errors import InputError, warn
 from pyagc.utils.memory import allocate
 from pyagc.utils.state import State
@@ -167,6 +167,4 @@ def _hashed_ids(graph: Graph) -> np.ndarray | None:
 
 
 def _digest(graph: Graph) -> str:
-    digest = hashlib.sha256(np.ascontiguousarray(graph.adjacency.indptr, np.int64).data)
-    digest.update(np.ascontiguousarray(graph.adjacency.indices).data)
-    return digest.hexdigest()
+    return digest([np.asarray(graph.adjacency.indptr, np.int64), graph.adjacency.indices])
