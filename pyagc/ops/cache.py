@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from pyagc.ops.torch_internals import edit_count
 from pyagc.utils.digest import digest
 
 Result = TypeVar("Result")
@@ -33,7 +34,7 @@ def _mark(array: Tensor | np.ndarray) -> Hashable:
         return object()
     # The weak reference tells this memory from a later tensor's at the same address.
     storage = weakref.ref(array.untyped_storage())
-    return storage, array.data_ptr(), array.shape, array.stride(), array.dtype, array._version
+    return storage, array.data_ptr(), array.shape, array.stride(), array.dtype, edit_count(array)
 
 
 def remember(owner: object, key: Hashable, state: Hashable, build: Callable[[], Result]) -> Result:
