@@ -17,9 +17,10 @@ from pyagc.features.words import split_words
 from pyagc.graph import Graph, Matrix
 
 _LEVEL = 0.05  # The chance of any false report in a whole description.
-_SAMPLE_ROWS = 50_000
+_LEAST_ROWS, _MOST_ROWS = 5_000, 50_000
 _SAMPLE_CELLS = 10_000_000
 _MOST_TRAITS = 8
+_MOST_CANDIDATES = 160
 _MOST_OF_A_COLUMN = {"text": 6, "tags": 4, "category": 3}
 _WEAKEST = 0.2  # Of the cluster's strongest effect.
 
@@ -32,7 +33,7 @@ def find_traits(graph: Graph, labels: np.ndarray) -> list[list[Trait]]:
     if len(found) > 1:
         for cluster, trait in _all_traits(graph, labels):
             found[cluster].append(trait)
-            if len(found[cluster]) > 20 * _MOST_TRAITS:
+            if len(found[cluster]) > _MOST_CANDIDATES:
                 found[cluster] = _strongest(found[cluster])
     return [_strongest(traits) for traits in found]
 
@@ -56,7 +57,7 @@ def _all_traits(graph: Graph, labels: np.ndarray) -> _Found:
     cells = table.shape[1] + (0 if matrix is None else matrix.size / graph.n_nodes)
     if not cells:
         return
-    sample = Sample.draw(labels, int(np.clip(_SAMPLE_CELLS / cells, 5_000, _SAMPLE_ROWS)))
+    sample = Sample.draw(labels, int(np.clip(_SAMPLE_CELLS / cells, _LEAST_ROWS, _MOST_ROWS)))
     columns, counted = [], []
     if table.shape[1] and graph.transformer is not None:
         table = table.iloc[sample.rows]
@@ -134,7 +135,12 @@ def _of_numbers(name: str, kind: str, values: np.ndarray, sample: Sample, level:
 
 def _trait(column: str, kind: str, value: str, measure: str, figures: list[float]) -> Trait:
     inside, overall, effect = map(float, figures)
-    return {
-        "column": column, "kind": kind, "value": value, "measure": measure,
-        "inside": inside, "overall": overall, "effect": effect,
-    }  # fmt: skip
+    return Trait(
+        column=column,
+        kind=kind,
+        value=value,
+        measure=measure,
+        inside=inside,
+        overall=overall,
+        effect=effect,
+    )

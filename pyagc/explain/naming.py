@@ -46,7 +46,7 @@ def _choices(traits: list[Trait], hubs: list[str]) -> list[str]:
     parts, exact = ([*dict.fromkeys(title(t, exact) for t in fit)] for exact in (False, True))
     count = _fitting(parts)
     name = _join(parts[:count])
-    longer = exact[: count + (exact[:count] == parts[:count])]
+    longer = exact[: count + 1] if exact[:count] == parts[:count] else exact[:count]
     return [name, _join(longer), f"{name} (around {hubs[0]})"]
 
 

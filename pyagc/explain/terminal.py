@@ -1,5 +1,7 @@
 """A description, cut to fit a terminal."""
 
+from itertools import zip_longest
+
 import pandas as pd
 
 from pyagc.explain.traits import Trait, figures, shorten, title
@@ -17,15 +19,16 @@ def compact(description: pd.DataFrame) -> tuple[list[str], list[list[str]]]:
         for row in shown.itertuples()
     ]
     if len(rest := description.iloc[_MOST_ROWS:]):
-        more = f"in {len(rest):,} more cluster{'s' * (len(rest) > 1)}"
+        more = "in 1 more cluster" if len(rest) == 1 else f"in {len(rest):,} more clusters"
         rows.append(["", f"{rest['size'].sum():,}", "", more])
     room = _WIDTH - sum(max(map(len, column)) + 2 for column in zip(header, *rows, strict=True))
     if any(shown["traits"]):
         last, cells = "here / all nodes", [[*map(_brief, traits)] for traits in shown["traits"]]
     else:
         last, cells = "typical members", [[*map(str, ids)] for ids in shown["typical_members"]]
-    filled = [_fill(parts, room) for parts in cells] + [""] * bool(len(rest))
-    return [*header, last], [[*row, cell] for row, cell in zip(rows, filled, strict=True)]
+    for row, parts in zip_longest(rows, cells, fillvalue=list[str]()):
+        row.append(_fill(parts, room))
+    return [*header, last], rows
 
 
 def _brief(trait: Trait) -> str:

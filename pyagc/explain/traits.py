@@ -92,7 +92,7 @@ def phrase(trait: Trait) -> str:
     """The trait's value with its figures, to follow its column's name."""
     inside, overall = figures(trait)
     if trait["measure"] != "share":
-        narrow = "close to its " * (trait["value"] == "mid")
+        narrow = "close to its " if trait["value"] == "mid" else ""
         return f"{narrow}{trait['measure']} {inside} (all: {overall})"
     value = "" if trait["kind"] == "present" else f"{shorten(trait['value'], 60)} "
     return f"{value}{inside} (all: {overall})"

@@ -19,6 +19,11 @@ class Adjacency:
         indptr: int64 ``[n + 1]``.
         indices: int32 ``[2m]``, or int64 from 2³¹ nodes.
         weights: Positive float32 ``[2m]``, or None when every edge weighs 1.
+
+    Example:
+        >>> edges = Adjacency.from_edges(np.array([0, 1, 1]), np.array([1, 0, 2]), None, 3)
+        >>> edges.n_edges, edges.edge_index().tolist()
+        (2, [[0, 1, 1, 2], [1, 0, 2, 1]])
     """
 
     indptr: np.ndarray

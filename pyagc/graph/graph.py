@@ -43,6 +43,12 @@ class Graph:
         transformer: What made `features` from `table` and `matrix`, if there is a table.
             Its output is balanced between columns already, and must not be weighted again.
         raw_table: Every column but the label as it was read, for another transformer to read.
+
+    Example:
+        >>> edges = Adjacency.from_edges(np.array([0, 1]), np.array([1, 2]), None, 3)
+        >>> graph = Graph(edges, features=np.eye(3, dtype=np.float32))
+        >>> graph.n_nodes, graph.n_edges, graph.n_features
+        (3, 2, 3)
     """
 
     adjacency: Adjacency

@@ -15,16 +15,15 @@ _BLOCK_DISTANCES = 2**22
 _JITTER = 3e-3
 
 
-def _jittered(x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A centred copy of `x`, with a little noise."""
+def jittered(x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A centred copy of `x` with a little noise, or equal rows would all choose the same few."""
     x = x - x.mean(axis=0, dtype=np.float64).astype(np.float32)
     x /= np.abs(x).max() or 1
-    # Without it, all copies of one row would choose the same few copies as their neighbours.
     x += rng.standard_normal(x.shape, np.float32) * (_JITTER * x.std())
     return x
 
 
-def _nearest(queries: np.ndarray, points: np.ndarray, k: int) -> np.ndarray:
+def nearest_points(queries: np.ndarray, points: np.ndarray, k: int) -> np.ndarray:
     """For each query, the `k` nearest points in order."""
     half_squares = np.einsum("ij,ij->i", points, points) / 2
     found = np.empty((len(queries), k), np.int64)
@@ -48,7 +47,7 @@ def _approximate(x: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:
     n_cells = max(len(x) // max(_CELL_ROWS, 4 * k), 1)
     sample = x[rng.permutation(len(x))[: _SAMPLE_PER_CELL * n_cells]]
     kmeans = KMeans(n_cells, init=sample[:n_cells], max_iter=_KMEANS_ROUNDS, tol=0).fit(sample)
-    cells = _nearest(x, kmeans.cluster_centers_, min(_CELLS_PER_POINT, n_cells))
+    cells = nearest_points(x, kmeans.cluster_centers_, min(_CELLS_PER_POINT, n_cells))
     found = np.empty((len(x), k), np.int64)
     for own, offered in zip(
         _groups(cells[:, 0], n_cells), _groups(cells.ravel(), n_cells), strict=True
@@ -60,15 +59,15 @@ def _approximate(x: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:
             pool = np.arange(len(x))
         if len(own):
             middle = x[own].mean(axis=0)
-            found[own] = pool[_nearest(x[own] - middle, x[pool] - middle, k)]
+            found[own] = pool[nearest_points(x[own] - middle, x[pool] - middle, k)]
     return found
 
 
 def neighbor_graph(points: np.ndarray, k: int) -> Adjacency:
     """Join each row to its `k` nearest. Past `EXACT_ROWS` rows the search is approximate."""
     rng, n = np.random.default_rng(0), len(points)
-    x, k = _jittered(points, rng), min(k, n - 1)
-    found = _nearest(x, x, k + 1) if n <= EXACT_ROWS else _approximate(x, k + 1, rng)
+    x, k = jittered(points, rng), min(k, n - 1)
+    found = nearest_points(x, x, k + 1) if n <= EXACT_ROWS else _approximate(x, k + 1, rng)
     others = found != np.arange(n)[:, None]
     others[others.all(axis=1), -1] = False
     return Adjacency.from_edges(np.repeat(np.arange(n), k), found[others], None, n)

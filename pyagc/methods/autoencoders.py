@@ -10,6 +10,8 @@ from pyagc.models.checks import check_not_negative
 from pyagc.models.encoding import encode
 from pyagc.training import Stage, Turn
 
+_DISCRIMINATOR_WIDTH = 64
+
 
 class _Gaussian(nn.Module):
     """Reads an encoder's output as means, then the logarithms of the deviations."""
@@ -58,7 +60,8 @@ class _ARGA(Published):
         return [self.stage(turns=turns, watched=1, keep_best=False)]
 
     def _discriminator(self) -> nn.Module:
-        return nn.Sequential(nn.Linear(self.width, 64), nn.ReLU(), nn.Linear(64, 1))
+        hidden = _DISCRIMINATOR_WIDTH
+        return nn.Sequential(nn.Linear(self.width, hidden), nn.ReLU(), nn.Linear(hidden, 1))
 
 
 class _ARGVA(_ARGA, _VGAE):

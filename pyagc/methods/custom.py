@@ -30,7 +30,10 @@ def register_model(
         **abilities: Further fields of :class:`Method`, such as ``summary`` or ``needs_k``.
 
     Example:
-        >>> register_model("my_dgi", lambda job: DGI(job.width, job.make_encoder()))
+        >>> from pyagc.models import DGI
+        >>> method = register_model("my_dgi", lambda job: DGI(job.width, job.make_encoder()))
+        >>> method.name, method.defaults["encoder"]
+        ('my_dgi', 'gcn')
     """
     procedure: Any = factory
     if not (isinstance(factory, type) and issubclass(factory, TrainedProcedure)):

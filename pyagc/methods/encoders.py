@@ -56,7 +56,8 @@ def register_encoder(
         replace: Whether a name that is taken may be given to this encoder.
     """
     if name.lower() in _ENCODERS and not replace:
-        raise InputError(f"An encoder named {name!r} exists. Choose another name, or replace=True.")
+        message = f"An encoder named {name!r} exists. Choose another name, or replace=True."
+        raise InputError(message, option="replace")
     _ENCODERS[name.lower()] = Encoder(name.lower(), factory, uses_weights)
 
 
@@ -65,7 +66,7 @@ def get_encoder(name: str) -> Encoder:
     try:
         return _ENCODERS[str(name).lower()]
     except KeyError:
-        raise unknown_name("encoder", name, _ENCODERS) from None
+        raise unknown_name("encoder", name, _ENCODERS, "encoder") from None
 
 
 def list_encoders() -> list[Encoder]:
@@ -86,42 +87,22 @@ def build_encoder(
     for option in options:
         if not encoder.takes(option):
             known = encoder.options or list(inspect.signature(encoder.factory).parameters)[4:]
-            raise unknown_name(f"{encoder.name} encoder option", option, known)
+            raise unknown_name(f"{encoder.name} encoder option", option, known, "settings")
     try:
         return encoder.factory(in_channels, hidden_channels, out_channels, num_layers, **options)
     except (AssertionError, TypeError, ValueError) as error:  # PyG checks options by assert.
         cause = str(error) or f"{options} do not suit the width {hidden_channels}."
-        raise InputError(f"The {encoder.name} encoder refuses its settings: {cause}") from error
+        message = f"The {encoder.name} encoder refuses its settings: {cause}"
+        raise InputError(message, option="settings") from error
 
 
 def _tuned(kind: str, n_in: int, hidden: int, n_out: int, layers: int, **options: Any) -> nn.Module:
     return encoders.create_tuned_gnn(kind, n_in, hidden, layers, n_out, **options)
 
 
-def _pna(n_in: int, hidden: int, n_out: int, layers: int, **options: Any) -> nn.Module:
-    # The histogram of degrees only sets a constant factor in the scalers, which the layer's
-    # weights absorb. A fixed one keeps the encoder independent of the graph.
-    defaults = {
-        "aggregators": ["mean", "max", "std"],
-        "scalers": ["identity", "amplification"],
-        "deg": torch.ones(16),
-    }
-    return _tuned("pna", n_in, hidden, n_out, layers, **{**defaults, **options})
-
-
-def _polynormer(n_in: int, hidden: int, n_out: int, layers: int, **options: Any) -> nn.Module:
-    # The class's own defaults suit supervised training; these suit short runs without labels.
-    defaults = {"global_layers": 1, "in_dropout": 0.0, "dropout": 0.0, "global_dropout": 0.0}
-    return encoders.Polynormer(n_in, hidden, n_out, layers, **{**defaults, **options})
-
-
 def _sgformer(n_in: int, hidden: int, n_out: int, layers: int, **options: Any) -> nn.Module:
     defaults = {"trans_num_layers": 1, "trans_dropout": 0.0, "gnn_dropout": 0.0}
     return encoders.SGFormer(n_in, hidden, n_out, gnn_num_layers=layers, **{**defaults, **options})
-
-
-def _h2gcn(n_in: int, hidden: int, n_out: int, layers: int, **options: Any) -> nn.Module:
-    return encoders.H2GCN(n_in, hidden, n_out, layers, **{"dropout": 0.0, **options})
 
 
 def _keywords(cls: type) -> frozenset[str]:
@@ -146,11 +127,18 @@ def _register_builtin() -> None:
         Encoder(kind, partial(_tuned, kind), kind == "gcn", tuned | own)
         for kind, own in convolution_options.items()
     ]
+    # The histogram of degrees only sets a constant factor in the scalers, which the layer's
+    # weights absorb. A fixed one keeps the encoder independent of the graph.
+    aggregators, scalers = ["mean", "max", "std"], ["identity", "amplification"]
+    pna = partial(_tuned, "pna", aggregators=aggregators, scalers=scalers, deg=torch.ones(16))
+    # The class's own defaults suit supervised training; these suit short runs without labels.
+    no_dropout = {"in_dropout": 0.0, "dropout": 0.0, "global_dropout": 0.0}
+    polynormer = partial(encoders.Polynormer, global_layers=1, **no_dropout)
     entries += [
-        Encoder("pna", _pna, False, tuned | {"aggregators", "scalers", "towers"}),
-        Encoder("polynormer", _polynormer, True, _keywords(encoders.Polynormer)),
+        Encoder("pna", pna, False, tuned | {"aggregators", "scalers", "towers"}),
+        Encoder("polynormer", polynormer, True, _keywords(encoders.Polynormer)),
         Encoder("sgformer", _sgformer, True, _keywords(encoders.SGFormer)),
-        Encoder("h2gcn", _h2gcn, True, _keywords(encoders.H2GCN)),
+        Encoder("h2gcn", partial(encoders.H2GCN, dropout=0.0), True, _keywords(encoders.H2GCN)),
     ]
     _ENCODERS.update({entry.name: entry for entry in entries})
 

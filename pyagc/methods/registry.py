@@ -60,7 +60,8 @@ def register_method(method: Method, replace: bool = False) -> Method:
     """Add `method` to the registry. A name that is taken is an error unless `replace`."""
     name = method.name.lower()
     if name in _METHODS and not replace:
-        raise InputError(f"A method named {name!r} exists. Choose another name, or replace=True.")
+        message = f"A method named {name!r} exists. Choose another name, or replace=True."
+        raise InputError(message, option="replace")
     _METHODS[name] = method
     return method
 
@@ -70,7 +71,7 @@ def get_method(name: str) -> Method:
     try:
         return _METHODS[str(name).lower()]
     except KeyError:
-        raise unknown_name("method", name, _METHODS) from None
+        raise unknown_name("method", name, _METHODS, "method") from None
 
 
 def list_methods() -> list[Method]:

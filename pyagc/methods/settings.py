@@ -12,6 +12,16 @@ from pyagc.utils.errors import InputError, unknown_name
 OPTIONAL = {"batch_size", "max_batches", "num_samples", "out_channels", "patience"}
 
 
+def wrong_setting(name: str, expected: str, value: Any) -> InputError:
+    """The error for a setting that is not what is `expected`."""
+    return InputError(f"The setting {name} must be {expected}; got {value!r}.", option="settings")
+
+
+def is_number(value: Any, kind: Any = Real) -> bool:
+    """Whether `value` is a finite number of that `kind`, and no boolean."""
+    return isinstance(value, kind) and not isinstance(value, bool) and math.isfinite(value)
+
+
 def overlay(
     defaults: Mapping[str, Any], overrides: Mapping[str, Any], method: str
 ) -> dict[str, Any]:
@@ -20,11 +30,12 @@ def overlay(
     for name, value in overrides.items():
         outer, _, inner = str(name).partition(".")
         if outer not in defaults or (inner and not isinstance(defaults[outer], Mapping)):
-            raise unknown_name(f"{method} setting", name, defaults)
+            raise unknown_name(f"{method} setting", name, defaults, "settings")
         if isinstance(defaults[outer], Mapping):
             update = {inner: value} if inner else value
             if not isinstance(update, Mapping):
-                raise InputError(f"The setting {name} takes keys: write {name}.KEY={value}.")
+                message = f"The setting {name} takes keys: write {name}.KEY={value}."
+                raise InputError(message, option="settings")
             settings[outer] = {**settings[outer], **update}
         else:
             settings[outer] = _like(defaults[outer], value, name)
@@ -35,21 +46,20 @@ def _like(default: Any, value: Any, name: str) -> Any:
     """`value` as the type of `default`. A default of None goes with any type."""
     if default is None or (value is None and name in OPTIONAL):
         return value
-    number = isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
     if isinstance(default, bool):
         if isinstance(value, bool):
             return value
         expected = "true or false"
     elif isinstance(default, Integral):
-        if number and value == int(value):
+        if is_number(value) and value == int(value):
             return int(value)
         expected = "a whole number"
     elif isinstance(default, Real):
-        if number:
+        if is_number(value):
             return float(value)
         expected = "a number"
     elif isinstance(default, str) and not isinstance(value, str):
         expected = "a name"
     else:
         return value
-    raise InputError(f"The setting {name} must be {expected}, such as {default!r}; got {value!r}.")
+    raise wrong_setting(name, f"{expected}, such as {default!r}", value)

@@ -69,9 +69,9 @@ class Smoothed(Procedure):
         return dense_tensor(features, smoother.memory_limit)
 
     def _output(self, z: Tensor) -> Output:
-        # On one axis, unit rows would keep only the sign.
-        for rows in row_blocks(*z.shape) if z.size(1) > 1 else []:
-            z[rows] = normalize(z[rows], dim=1)
+        if z.size(1) > 1:  # On one axis, unit rows would keep only the sign.
+            for rows in row_blocks(*z.shape):
+                z[rows] = normalize(z[rows], dim=1)
         return Output(z.numpy())
 
 
@@ -99,9 +99,8 @@ class _Spectral(Smoothed):
 
     def build(self) -> BaseModel:
         options = {name: value for name, value in self.settings.items() if name != "compress"}
-        return self.model(
-            **{"k" if self.model is SAGSC else "n_clusters": self.n_clusters}, **options
-        )
+        options["k" if self.model is SAGSC else "n_clusters"] = self.n_clusters
+        return self.model(**options)
 
     def _columns(self, width: int) -> tuple[int, int]:
         return 8 + 4 * (self.n_clusters or 0), 4 * width

@@ -1,12 +1,10 @@
 """The settings that trainable methods share, and their checks."""
 
-import math
 from collections.abc import Mapping
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
-from pyagc.methods.settings import OPTIONAL
-from pyagc.utils.errors import InputError
+from pyagc.methods.settings import OPTIONAL, is_number, wrong_setting
 
 LOOP_DEFAULTS: dict[str, Any] = {
     "epochs": 200,
@@ -36,11 +34,8 @@ _LEAST_WHOLE = {
     "num_layers": 1,
     "num_samples": 1,
 }
+_NOT_NEGATIVE = {"weight_decay", "checkpoint_seconds"}
 _LOSS_WEIGHTS = {"alpha", "gam", "gamma", "lam"}
-
-
-def _is(value: Any, kind: type) -> bool:
-    return isinstance(value, kind) and not isinstance(value, bool) and math.isfinite(value)  # type: ignore[arg-type]
 
 
 def check_settings(settings: Mapping[str, Any]) -> None:
@@ -49,17 +44,17 @@ def check_settings(settings: Mapping[str, Any]) -> None:
         kind = name.rpartition("_")[2] if name.endswith(("_epochs", "_lr")) else name
         if value is None and name in OPTIONAL:
             continue
-        if kind in _LEAST_WHOLE and not (_is(value, Integral) and value >= _LEAST_WHOLE[kind]):
+        if kind in _LEAST_WHOLE:
+            valid = is_number(value, Integral) and value >= _LEAST_WHOLE[kind]
             expected = f"a whole number of at least {_LEAST_WHOLE[kind]}"
-        elif kind == "lr" and not (_is(value, Real) and value > 0):
-            expected = "a number above 0"
-        elif (
-            kind in ("weight_decay", "checkpoint_seconds") and not (_is(value, Real) and value >= 0)
-        ) or (kind in _LOSS_WEIGHTS and _is(value, Real) and value < 0):
-            expected = "a number of at least 0"
+        elif kind == "lr":
+            valid, expected = is_number(value) and value > 0, "a number above 0"
+        elif kind in _NOT_NEGATIVE or (kind in _LOSS_WEIGHTS and is_number(value)):
+            valid, expected = is_number(value) and value >= 0, "a number of at least 0"
         else:
             continue
-        raise InputError(f"The setting {name} must be {expected}; got {value!r}.")
+        if not valid:
+            raise wrong_setting(name, expected, value)
 
 
 def hops(fan_out: Any, num_layers: int) -> list[int]:
@@ -68,8 +63,6 @@ def hops(fan_out: Any, num_layers: int) -> list[int]:
     counts = list(counts) if isinstance(counts, list | tuple) else [counts] * num_layers
     words = [str(count).strip() for count in counts]
     if not words or not all(word == "-1" or (word.isdecimal() and int(word)) for word in words):
-        raise InputError(
-            "The setting fan_out must be a count of neighbours (-1 for all) or one for each "
-            f"hop, such as 10 or 10,5; got {fan_out!r}."
-        )
+        expected = "a count of neighbours (-1 for all) or one for each hop, such as 10 or 10,5"
+        raise wrong_setting("fan_out", expected, fan_out)
     return [int(word) for word in words[:num_layers]]

@@ -20,7 +20,7 @@ from pyagc.training.batched_rows import rows_in_batches
 from pyagc.utils.memory import BLOCK_ROWS, check_fits
 from pyagc.utils.state import State
 
-_LARGEST_BATCH = 8192
+_SMALLEST_BATCH, _LARGEST_BATCH = 8, 8192
 _SPARSE_FROM = 1_000_000  # Below this many nodes, a batch touches much of the table anyway.
 _WALKS = {"walks_per_node": 10, "num_negative_samples": 1, "p": 1.0, "q": 1.0}
 _DEFAULTS = {**LOOP_DEFAULTS, **_WALKS, "hidden_channels": 64, "max_batches": None}
@@ -34,7 +34,8 @@ class _Walks(Published):
 
     def fit(self, graph: Graph, n_clusters: int | None) -> Output:
         if self.settings["batch_size"] is None:
-            self.settings["batch_size"] = min(max(graph.n_nodes // self.steps, 8), _LARGEST_BATCH)
+            share = graph.n_nodes // self.steps
+            self.settings["batch_size"] = min(max(share, _SMALLEST_BATCH), _LARGEST_BATCH)
         table = 4 * graph.n_nodes * self.width  # Then its gradient, two moments and a best copy.
         cumulative = 16 * graph.n_edges if graph.weighted else 0
         limit, remedy = self.runtime.memory_limit, "A smaller hidden_channels needs less."
@@ -67,9 +68,8 @@ class _Node2Vec(_Walks):
 
     def build(self) -> TrainableModel:
         walker = self._walker()
-        return Node2Vec(
-            walker, self.width, **self._walks(), sparse=walker.num_nodes >= _SPARSE_FROM
-        )
+        sparse = walker.num_nodes >= _SPARSE_FROM
+        return Node2Vec(walker, self.width, **self._walks(), sparse=sparse)
 
 
 class _S3GC(_Walks):

@@ -22,7 +22,8 @@ def as_labels(values: Any, name: str) -> np.ndarray:
     if labels.ndim == 2 and 1 in labels.shape:
         return labels.ravel()
     if labels.ndim != 1:
-        raise InputError(f"{name} must hold one label per node, not shape {list(labels.shape)}.")
+        message = f"{name} must hold one label per node, not shape {list(labels.shape)}."
+        raise InputError(message, option=name)
     return labels
 
 
@@ -30,5 +31,6 @@ def metric_names(metrics: str | Sequence[str], known: Collection[str]) -> list[s
     """The names asked for, all of which are known."""
     names = [metrics] if isinstance(metrics, str) else list(metrics)
     if unknown := [name for name in names if name not in known]:
-        raise InputError(f"Invalid metric(s): {unknown}. The choices are: {', '.join(known)}.")
+        message = f"Invalid metric(s): {unknown}. The choices are: {', '.join(known)}."
+        raise InputError(message, kind="unknown_name", option="metrics")
     return names

@@ -51,6 +51,10 @@ def label_metrics(
 
     Returns:
         The scores asked for, as fractions.
+
+    Example:
+        >>> label_metrics([0, 0, 1, 1], [1, 1, 0, 1], ["ACC"])
+        {'ACC': 0.75}
     """
     names = metric_names(metrics, [*_UNMATCHED, *_MATCHED])
     classes, clusters = as_labels(y_true, "y_true"), as_labels(y_pred, "y_pred")

@@ -77,6 +77,10 @@ def structure_metrics(
 
     Returns:
         The scores asked for, as fractions.
+
+    Example:
+        >>> structure_metrics([[0, 1, 2, 3], [1, 0, 3, 2]], clusters=[0, 0, 1, 1])
+        {'Mod': 0.5, 'Cond': 0.0}
     """
     names = metric_names(metrics, _SCORES)
     scores = _scores(edge_index, clusters, edge_weight)

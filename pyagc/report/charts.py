@@ -29,15 +29,15 @@ def line_chart(xs: Sequence[int], ys: Sequence[float], log_x: bool = False) -> C
     finite = np.flatnonzero(np.isfinite(np.asarray(ys, float)))
     if len(finite) < 2:
         return None
-    kept = finite[
-        np.linspace(0, len(finite) - 1, min(len(finite), _MOST_POINTS)).round().astype(int)
-    ]
+    evenly = np.linspace(0, len(finite) - 1, min(len(finite), _MOST_POINTS))
+    kept = finite[evenly.round().astype(int)]
     x, y = np.asarray(xs)[kept], np.asarray(ys, float)[kept]
     x_ticks = np.unique(_ticks(x[0], x[-1]).round())
     if log_x:
         x_ticks = np.outer(10 ** np.arange(7), [1, 2, 3, 5]).ravel()
     x_ticks = x_ticks[(x_ticks >= x[0]) & (x_ticks <= x[-1])]
-    x_ticks, y_ticks = x_ticks if len(x_ticks) > 1 else x[[0, -1]], _ticks(y.min(), y.max())
+    x_ticks = x_ticks if len(x_ticks) > 1 else x[[0, -1]]
+    y_ticks = _ticks(y.min(), y.max())
 
     def across(values: np.ndarray) -> list[float]:
         scale = np.log if log_x else np.asarray
@@ -54,7 +54,7 @@ def line_chart(xs: Sequence[int], ys: Sequence[float], log_x: bool = False) -> C
 
 
 def _ticks(low: float, high: float) -> np.ndarray:
-    """Some round numbers that span a range."""
+    """Some round numbers that span a range. Not matplotlib's, so that a page never loads it."""
     rough = max(high - low, 1e-4 * abs(high)) / 5 or 1
     steps = 10 ** np.floor(np.log10(rough)) * np.array([1, 2, 5, 10, 20])
     step = steps[steps >= rough][0]

@@ -3,17 +3,19 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from pyagc.features.svd import leading_subspace
+
 _GAP = 1.22  # The least distance between two centres, over the sum of their radii.
 _ASPECT = 1.8
 _STEPS = 240
+_PRODUCTS = 12
 
 
 def principal_plane(x: np.ndarray) -> np.ndarray:
     """The rows of `x` along their two leading axes, at a mean square distance of 1 from 0."""
     x = x - x.mean(0)
-    axes = np.random.default_rng(0).standard_normal((x.shape[1], 2)).astype(x.dtype)
-    for _ in range(12):
-        axes = np.linalg.qr(x.T @ (x @ axes))[0]
+    start = np.random.default_rng(0).standard_normal((x.shape[1], 2)).astype(x.dtype)
+    axes = leading_subspace(lambda axes: x.T @ (x @ axes), start, _PRODUCTS)
     points = (x @ axes) @ np.array([1, 1j])[: axes.shape[1]]
     return points / (np.sqrt(np.mean(np.abs(points) ** 2)) or 1)
 

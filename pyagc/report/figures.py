@@ -54,7 +54,8 @@ def plot_k_scores(model: GraphClusterer) -> "Figure":
     """The score of each number of clusters that was tried, if the number had to be chosen."""
     check_is_fitted(model)
     if not model.k_scores_:
-        raise InputError("No number of clusters was scored. Fit with n_clusters=None to have them.")
+        message = "No number of clusters was scored. Fit with n_clusters=None to have them."
+        raise InputError(message, option="n_clusters")
     figure, axes = _axes("The score of each k", xlabel="number of clusters", ylabel="score")
     axes.plot(*zip(*sorted(model.k_scores_.items()), strict=True), "o-", color=palette.color(0))
     axes.axvline(model.n_clusters_, color="0.4", linestyle=":", label=f"k = {model.n_clusters_}")
@@ -67,9 +68,8 @@ def plot_history(model: GraphClusterer) -> "Figure":
     """The training loss, epoch by epoch, if the method trains."""
     check_is_fitted(model)
     if not len(model.history_):
-        raise InputError(
-            f"The method {model.metrics_['method']} trained nothing here, so it has no curve."
-        )
+        message = f"The method {model.metrics_['method']} trained nothing here, so it has no curve."
+        raise InputError(message, option="method")
     figure, axes = _axes("The training curve", xlabel="epoch", ylabel="loss")
     axes.plot(range(1, len(model.history_) + 1), model.history_, color=palette.color(0))
     axes.locator_params("x", integer=True)
@@ -80,7 +80,8 @@ def plot_confusion(model: GraphClusterer) -> "Figure":
     """How many nodes of each class are in each cluster, if the graph has labels."""
     table = Confusion.count(graph_of(model), model.labels_)
     if table is None:
-        raise InputError("The graph has no labels. Name their column with read_graph(label=...).")
+        message = "The graph has no labels. Name their column with read_graph(label=...)."
+        raise InputError(message, option="label")
     height, width = table.counts.shape
     scores = ", ".join(f"{key.upper()} {model.metrics_[key]:.2f}" for key in ("nmi", "ari", "acc"))
     figure, axes = _axes(scores, xlabel="class", ylabel="cluster")

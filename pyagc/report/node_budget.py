@@ -14,6 +14,8 @@ GRID = 4000
 _BYTES = 2_000_000
 _MOST_EDGES = 2_000
 _LONGEST_NAME = 80
+_SAMPLE_ROWS = 2_000
+_BYTES_OF_NUMBERS = 7  # A node's cluster and confidence.
 
 
 def to_json(value: Any) -> str:
@@ -31,9 +33,9 @@ def _texts(graph: Graph, rows: np.ndarray) -> dict[str, list[str]]:
 
 def capacity(graph: Graph) -> int:
     """How many of the graph's nodes the page has room for."""
-    rows = sample_rows(graph.n_nodes, 2000)
+    rows = sample_rows(graph.n_nodes, _SAMPLE_ROWS)
     size = len(to_json(_texts(graph, rows)).encode(errors="replace"))
-    return int(_BYTES / (size / len(rows) + 7))
+    return int(_BYTES / (size / len(rows) + _BYTES_OF_NUMBERS))
 
 
 def node_data(

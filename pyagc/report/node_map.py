@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from pyagc.explain.sample import Sample
+from pyagc.graph.neighbors import jittered, nearest_points
 from pyagc.ops.row_math import group_means, read_rows
 from pyagc.report.discs import place_discs, principal_plane
-from pyagc.utils.memory import blocks
 
 MOST_NODES = 10_000
 MOST_DISCS = 120
@@ -45,7 +45,8 @@ class NodeMap:
         x /= np.abs(x).max() or 1
         centers, radii = place_discs(group_means(x, disc, len(sizes)), sizes)
         members = [np.flatnonzero(disc == c) for c in np.unique(disc)]
-        nearest = _nearest(x)
+        noisy = jittered(x, np.random.default_rng(0))
+        nearest = nearest_points(noisy, noisy, min(_NEIGHBORS + 1, len(x)))
         spread = _spread(x, members, disc, nearest)
         # A node leans toward the clusters that its nearest neighbours are in.
         lean = _unit(centers[disc[nearest]] - centers[disc, None]).mean(1)
@@ -62,18 +63,6 @@ class NodeMap:
 
 def _unit(points: np.ndarray) -> np.ndarray:
     return points / np.abs(points).clip(min=1e-12)
-
-
-def _nearest(x: np.ndarray) -> np.ndarray:
-    """Each row's nearest rows, itself among them."""
-    count, half_squares = min(_NEIGHBORS + 1, len(x)), np.einsum("ij,ij->i", x, x) / 2
-    # Ties are broken at random, or all equal rows would gather round the same few.
-    noise = 1e-6 * np.random.default_rng(0).random((256, len(x)), np.float32)
-    found = np.empty((len(x), count), np.int64)
-    for rows in blocks(len(x), len(noise)):
-        distances = half_squares - x[rows] @ x.T + noise[: rows.stop - rows.start]
-        found[rows] = distances.argpartition(count - 1)[:, :count]
-    return found
 
 
 def _spread(

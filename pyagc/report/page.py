@@ -22,6 +22,7 @@ from pyagc.utils.errors import InputError
 _MOST_CARDS = 300
 _NODES_A_CARD = 32  # Long ids swell the cards too: they may take half as much room as the nodes.
 _MOST_COLUMNS = 200
+_LONGEST_NAME = 120
 
 
 def write_report(
@@ -33,15 +34,19 @@ def write_report(
         model: A fitted model.
         path: The HTML file. An earlier one is replaced.
         description: What ``model.describe()`` gave, perhaps with names of your own in ``name``.
+
+    Example:
+        >>> edges = pd.DataFrame({"source": list("abcdefc"), "target": list("bcaefdd")})
+        >>> write_report(GraphClusterer(2, "leiden").fit(edges), "report.html")
     """
     graph = graph_of(model)
-    if any(
-        os.path.exists(path) and file.exists() and file.samefile(path) for file in graph.info.files
-    ):
-        raise InputError(f"{path} is a file that the graph was read from. Choose another name.")
+    if os.path.exists(path) and any(f.exists() and f.samefile(path) for f in graph.info.files):
+        message = f"{path} is a file that the graph was read from. Choose another name."
+        raise InputError(message, option="path")
     description = model.describe() if description is None else description.sort_values("cluster")
     if not np.array_equal(description["size"], np.bincount(model.labels_)):
-        raise InputError("The description is of other clusters. Pass all of model.describe().")
+        message = "The description is of other clusters. Pass all of model.describe()."
+        raise InputError(message, option="description")
     page = _environment().get_template("report.html").render(_context(model, graph, description))
     with atomic_file(path) as draft:
         draft.write_text(page, encoding="utf-8", errors="replace")
@@ -73,7 +78,9 @@ def _context(model: GraphClusterer, graph: Graph, description: pd.DataFrame) -> 
     members = _name_members(graph, cards)
     searched = np.arange(graph.n_nodes) if graph.n_nodes <= room else members
     node_data = node_budget.node_data(graph, labels, model.confidence_, drawn, searched)
-    names = [traits.shorten(str(name), 120) for name in description["name"].head(_MOST_CARDS)]
+    names = [
+        traits.shorten(str(name), _LONGEST_NAME) for name in description["name"].head(_MOST_CARDS)
+    ]
     tried = sorted(model.k_scores_)
     discs = np.column_stack([drawn.centers.real, drawn.centers.imag, drawn.radii])
     return {
@@ -119,9 +126,10 @@ def _name_members(graph: Graph, cards: list[dict[str, Any]]) -> np.ndarray:
     """Give each card its members as pairs of id and name. Returns the positions of them all."""
     fields = ("typical_members", "best_connected")
     wanted = [node for card in cards for field in fields for node in card[field]]
-    rows = (
-        np.unique(wanted) if graph.ids is None else np.flatnonzero(pd.Index(graph.ids).isin(wanted))
-    )
+    if graph.ids is None:
+        rows = np.unique(wanted)
+    else:
+        rows = np.flatnonzero(pd.Index(graph.ids).isin(wanted))
     names = dict(zip(node_ids(graph, rows), node_names(graph, rows), strict=True))
     for card in cards:
         card.update({field: [(node, names[node]) for node in card[field]] for field in fields})

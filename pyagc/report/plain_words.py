@@ -12,12 +12,14 @@ from pyagc.graph import Graph
 STABLE = 0.75  # Hennig's (2007) thresholds for a mean Jaccard overlap.
 DOUBTFUL = 0.6
 _UNSURE = 0.2
+_CLOSELY, _PARTLY = 0.5, 0.2  # Modularities.
 _MOST_LISTED = 8
 
 
 def counted(count: int, noun: str) -> str:
     """Such as ``1 node`` or ``2,708 nodes``."""
-    return f"{count:,} {noun}{('es' if noun.endswith('s') else 's') * (count != 1)}"
+    plural = noun + ("es" if noun.endswith("s") else "s")
+    return f"{count:,} {noun if count == 1 else plural}"
 
 
 def _listed(items: Sequence[object]) -> str:
@@ -30,9 +32,10 @@ def _listed(items: Sequence[object]) -> str:
 def what_was_read(graph: Graph) -> list[str]:
     """The size of the graph, and the columns that were used."""
     files = [file.name for file in graph.info.files]
-    source = f", from {_listed(files) if len(files) <= 3 else counted(len(files), 'file')}"
+    named = _listed(files) if len(files) <= 3 else counted(len(files), "file")
+    source = f", from {named}" if files else ""
     edges = counted(graph.n_edges, "weighted edge" if graph.weighted else "edge")
-    lines = [f"{counted(graph.n_nodes, 'node')} and {edges}{source * bool(files)}."]
+    lines = [f"{counted(graph.n_nodes, 'node')} and {edges}{source}."]
     isolated = int(np.count_nonzero(np.diff(graph.adjacency.indptr) == 0))
     if isolated and graph.n_edges:
         lines.append(f"{counted(isolated, 'node')} {'has' if isolated == 1 else 'have'} no edge.")
@@ -77,10 +80,12 @@ def how_far_to_trust(model: GraphClusterer) -> list[str]:
         "unchanged, when the nodes are grouped from another random start."
     )
     if len(weak):
-        lines.append(f"Treat cluster{'s' * (len(weak) > 1)} {_listed(weak.tolist())} with caution.")
+        noun = "cluster" if len(weak) == 1 else "clusters"
+        lines.append(f"Treat {noun} {_listed(weak.tolist())} with caution.")
     if metrics["n_edges"]:
         modularity = metrics["modularity"]
-        degree = "closely" if modularity >= 0.5 else "partly" if modularity >= 0.2 else "hardly"
+        degree = "partly" if modularity >= _PARTLY else "hardly"
+        degree = "closely" if modularity >= _CLOSELY else degree
         lines.append(f"The edges {degree} follow the clusters (modularity {modularity:.2f}).")
     if unsure := float(np.mean(model.confidence_ < _UNSURE)):
         lines.append(f"{percent(unsure)} of the nodes are borderline (confidence under {_UNSURE}).")

@@ -42,11 +42,9 @@ def cluster_links(graph: Graph, labels: np.ndarray) -> list[Link]:
     edges, discs = graph.adjacency, np.minimum(labels, MOST_DISCS)
     links = partition_scores(edges.indptr, edges.indices, edges.weights, discs).links
     source, target, weight = strongest_links(links, _LINKS)
-    ends = zip(
-        np.minimum(source, target).tolist(), np.maximum(source, target).tolist(), strict=True
-    )
-    pairs = dict(zip(ends, weight.tolist(), strict=True))
-    return [Link(*pair, value, value / weight.max()) for pair, value in pairs.items()]
+    ends = np.sort(np.column_stack([source, target])).tolist()
+    pairs = dict(zip(map(tuple, ends), weight.tolist(), strict=True))
+    return [Link(low, high, value, value / weight.max()) for (low, high), value in pairs.items()]
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +66,9 @@ class Confusion:
         """The table, or None if no node has a label."""
         if graph.labels is None or not (known := graph.labels >= 0).any():
             return None
-        codes, truth, sizes = np.unique(graph.labels[known], False, True, True)
+        codes, truth, sizes = np.unique(
+            graph.labels[known], return_inverse=True, return_counts=True
+        )
         by_size = np.argsort(-sizes, stable=True)
         height, width = min(labels.max(), _MOST_ROWS) + 1, min(len(codes), _MOST_ROWS + 1)
         rows = np.minimum(labels[known], height - 1).astype(np.int64)
