@@ -1,5 +1,7 @@
 """Small made-up graphs that tests share."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from pyagc.graph import Adjacency, Graph
@@ -18,6 +20,18 @@ def planted(blocks=4, size=30, p_in=0.3, p_out=0.01, width=16, signal=2.0, weigh
         x = (centres[labels] + rng.standard_normal((len(labels), width))).astype(np.float32)
     adjacency = Adjacency.from_edges(source, target, weights, len(labels))
     return Graph(adjacency, features=x, matrix=x, labels=labels)
+
+
+def needing_both(seed=0):
+    """Blocks in which a quarter of the nodes have no edges, and a third only noise for features."""
+    graph, rng = planted(size=45, p_in=0.3, p_out=0.005, seed=seed), np.random.default_rng(seed + 1)
+    n, (source, target) = graph.n_nodes, graph.adjacency.edge_index()
+    lone, blank, _ = np.split(rng.permutation(n), [n // 4, n // 4 + n // 3])
+    kept = ~np.isin(source, lone) & ~np.isin(target, lone)
+    x = graph.features.copy()
+    x[blank] = x.mean(axis=0) + rng.standard_normal(x[blank].shape)
+    adjacency = Adjacency.from_edges(source[kept], target[kept], None, n)
+    return replace(graph, adjacency=adjacency, features=x, matrix=x)
 
 
 def as_data(graph):

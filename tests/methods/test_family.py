@@ -13,10 +13,15 @@ from sklearn.metrics import normalized_mutual_info_score
 from pyagc import GraphClusterer, InputError, PyagcWarning
 from pyagc.graph import Adjacency, Graph
 from pyagc.methods import get_encoder, get_method, list_encoders, list_methods
-from tests.graphs import as_data, planted
+from tests.graphs import as_data, needing_both, planted
 
 pytestmark = pytest.mark.filterwarnings("ignore::pyagc.PyagcWarning")
 every_method = pytest.mark.parametrize("name", [method.name for method in list_methods()])
+
+GOOD_NMI = 0.85
+ONE_SIDED = {"kmeans"} | {method.name for method in list_methods() if not method.uses_features}
+# These use both, but their defaults reach an NMI of only 0.73 to 0.82 where both are needed.
+FALLING_SHORT = {"gae", "vgae", "arga"}
 
 
 def brief(name, n_clusters=4, settings=None, **parameters):
@@ -30,12 +35,19 @@ def fitted(name):
     return brief(name).fit(planted())
 
 
+@pytest.mark.parametrize("name", ["kmeans", "leiden"])
+def test_features_alone_and_edges_alone_fall_short_where_both_are_needed(name):
+    graph = needing_both()
+    labels = GraphClusterer(4, name).fit_predict(graph)
+    assert normalized_mutual_info_score(graph.labels, labels) < GOOD_NMI - 0.1
+
+
 @every_method
 def test_recovers_a_planted_partition_with_its_defaults(name):
-    graph = planted()
+    graph = planted() if name in ONE_SIDED | FALLING_SHORT else needing_both()
     model = GraphClusterer(4, name).fit(graph)
     assert model.n_clusters_ == 4
-    assert normalized_mutual_info_score(graph.labels, model.labels_) > 0.85
+    assert normalized_mutual_info_score(graph.labels, model.labels_) > GOOD_NMI
     assert (np.diff(np.bincount(model.labels_)) <= 0).all()
     assert ((model.confidence_ >= 0) & (model.confidence_ <= 1)).all()
 
