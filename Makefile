@@ -12,6 +12,7 @@ demo: $(VENV)/.core
 
 test: lint docs
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --dist loadfile --durations=10
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q --doctest-modules pyagc
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

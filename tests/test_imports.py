@@ -1,0 +1,29 @@
+"""What the contracts of import-linter leave out. Local and TYPE_CHECKING imports count."""
+
+from graphlib import TopologicalSorter
+from pathlib import Path
+
+import grimp
+import pytest
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture(scope="module")
+def imports():
+    graph = grimp.build_graph("pyagc", cache_dir=None)
+    return {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
+
+
+def test_no_modules_import_each_other_in_a_circle(imports):
+    TopologicalSorter(imports).prepare()  # A CycleError lists the circle.
+
+
+def test_the_package_itself_never_takes_a_released_import_path(imports):
+    kept = {
+        ".".join(file.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+        for file in ROOT.glob("pyagc/**/*.py")
+        if file.read_text(encoding="utf-8").startswith('"""A released import path')
+    }
+    assert "pyagc.io.graph" in kept & set(imports)
+    assert [module for module in imports if imports[module] & kept and module not in kept] == []
