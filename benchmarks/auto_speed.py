@@ -48,7 +48,8 @@ def main() -> None:
         ours = sorted(fit(graph, n_classes(graph), seed)[1] for seed in range(3))[1]
         plain = EPOCHS * plain_epoch_seconds(graph, epochs)
         rows.append([name, f"{ours:.2f}", f"{plain:.0f}", epochs, f"{plain / ours:.0f}×"])
-    header = ["Graph", "auto (s)", "Plain NS4GC (s)", "Epochs timed", "Speed-up"]
+    header = ["Graph", "auto (s)", "Plain NS4GC (s, estimated)", "Epochs timed"]
+    header.append("Speed-up (estimated)")
     text = (
         "A whole `fit` of `auto` with k given (median of three), against the training alone of "
         f"NS4GC with two GCN layers of width 64, scaled from the timed epochs to {EPOCHS}."

@@ -16,7 +16,8 @@ myst_heading_anchors = 3
 default_role = "literal"
 napoleon_use_ivar = True
 autodoc_inherit_docstrings = False
-autodoc_typehints = "none"
+autodoc_typehints = "signature"
+python_maximum_signature_line_length = 88
 autodoc_default_options = {
     "exclude-members": "set_fit_request, set_predict_request, set_transform_request"
 }
