@@ -1,5 +1,7 @@
 """Quality against time."""
 
+import math
+
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -8,7 +10,7 @@ def quality_against_time(runs: pd.DataFrame) -> Figure:
     """A panel per dataset and a point per method: NMI, or modularity where there are no labels."""
     datasets = runs.groupby("dataset", sort=False)
     columns = min(len(datasets), 2)
-    lines = -(-len(datasets) // columns)
+    lines = math.ceil(len(datasets) / columns)
     figure = Figure(figsize=(6.5 * columns, 4.5 * lines), layout="constrained")
     for place, (dataset, group) in enumerate(datasets, start=1):
         axes = figure.add_subplot(lines, columns, place)

@@ -26,10 +26,13 @@ def summary(runs: pd.DataFrame) -> tuple[list[str], list[list[str]]]:
         count = f"{len(good)}/{len(group)}"
         if troubles := sorted(set(group["status"]) - {"ok"}):
             count += f" ({', '.join(troubles)})"
-        costs = [f"{good['seconds'].mean():.1f}", f"{good['peak_mib'].max():.0f}"]
+        costs = ["-", "-"]
+        if len(good):
+            costs = [f"{good['seconds'].mean():.1f}", f"{good['peak_mib'].max():.0f}"]
         cells = [_spread(100 * good[score].dropna()) for score in scores]
-        rows.append([dataset, name, *cells, *(costs if len(good) else ["-", "-"]), count])
-    return ["Dataset", "Method", *map(_SCORES.__getitem__, scores), "Seconds", "MiB", "Runs"], rows
+        rows.append([dataset, name, *cells, *costs, count])
+    titles = [_SCORES[score] for score in scores]
+    return ["Dataset", "Method", *titles, "Seconds", "MiB", "Runs"], rows
 
 
 def _spread(values: pd.Series) -> str:

@@ -33,8 +33,15 @@ def measure(run: Run, memory_limit: int | None) -> dict[str, Any]:
         k = run.n_clusters if isinstance(run.n_clusters, int) else None
         if run.n_clusters == "classes" and graph.labels is not None:
             k = len(np.unique(graph.labels[graph.labels >= 0])) or None
-        options = {"effort": run.effort, "device": run.device, "memory_limit": memory_limit}
-        model = GraphClusterer(k, run.method, run.seed, settings=run.settings, **options)  # type: ignore[arg-type]
+        model = GraphClusterer(
+            k,
+            run.method,
+            run.seed,
+            settings=run.settings,
+            effort=run.effort,
+            device=run.device,
+            memory_limit=memory_limit,
+        )
         metrics = model.fit(graph).metrics_
     said = [str(item.message) for item in caught if item.category is PyagcWarning]
     figures = {name: metrics.get(name) for name in (*SCORES, "n_clusters", "seconds")}

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from pyagc.cli.parameters import parse_pairs
 from pyagc.cli.plugins import Plugins, load_plugins
 from pyagc.cli.printing import show, show_table, tell
-from pyagc.utils.config import parse_pairs
 
 Names = list[str] | None
 
@@ -46,18 +46,24 @@ def bench(
     load_plugins(plugins)
     plan = Plan() if plan_file is None else Plan.read(plan_file)
     entries, common = plan.method_entries(), parse_pairs(pairs or [])
-    chosen = {name: entries.get(name, {}) for name in _split(methods) or entries}
+    chosen = {}
+    for name in _split(methods) or entries:
+        # --set wins over the file, a method's own settings included.
+        own = entries.get(name, {})
+        chosen[name] = {key: value for key, value in own.items() if key not in common}
     flags: dict[str, Any] = {
         "datasets": _split(datasets) or None,
         "seeds": [_number(seed) for seed in _split(seeds)] or None,
         "n_clusters": k and _number(k),
-        "root": root, "label": label, "device": device,
-        "time_limit": time_limit, "memory_limit": memory_limit,
-    }  # fmt: skip
+        "root": root,
+        "label": label,
+        "device": device,
+        "time_limit": time_limit,
+        "memory_limit": memory_limit,
+    }
     plan = replace(
         plan,
-        # --set wins over the file, a method's own settings included.
-        methods={name: {k: own[k] for k in own if k not in common} for name, own in chosen.items()},
+        methods=chosen,
         settings={**(plan.settings or {}), **common},
         **{name: value for name, value in flags.items() if value is not None},
     )

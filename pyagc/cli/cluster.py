@@ -1,6 +1,5 @@
 """``pyagc cluster``: the main job."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,6 +12,7 @@ from pyagc.cli.printing import show, show_table
 from pyagc.cli.results import show_scores, write_results
 from pyagc.cli.source import Source, reads_graph
 from pyagc.cli.startup import import_estimator
+from pyagc.utils.distributed import is_first_process
 from pyagc.utils.errors import InputError
 from pyagc.utils.sizes import parse_size
 
@@ -55,9 +55,9 @@ def cluster(
 ) -> None:
     """Find the clusters of a graph, describe them and save the model."""
     destination = Destination(out or unused_folder("run"), export, overwrite)
-    writes = os.environ.get("RANK", "0") == "0"
+    writes = is_first_process()
     if writes:
-        destination.check([*source.paths(), *filter(None, [config])])
+        destination.check(source.paths() if config is None else [*source.paths(), config])
     import_estimator()
 
     from pyagc.estimator import GraphClusterer
@@ -66,10 +66,15 @@ def cluster(
 
     load_plugins(plugins)
     flags = {
-        "n_clusters": k, "method": method, "encoder": encoder, "effort": effort,
-        "random_state": seed, "device": device, "mixed_precision": mixed_precision,
+        "n_clusters": k,
+        "method": method,
+        "encoder": encoder,
+        "effort": effort,
+        "random_state": seed,
+        "device": device,
+        "mixed_precision": mixed_precision,
         "memory_limit": memory_limit,
-    }  # fmt: skip
+    }
     parameters = gather(config, pairs or [], flags)
     checkpoints = Path(f"{destination.folder.resolve()}.checkpoint")
     model = GraphClusterer(**parameters, checkpoint_dir=checkpoints, resume=resume)

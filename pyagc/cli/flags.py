@@ -13,10 +13,14 @@ def as_flag(option: str, value: Any) -> str:
     flag = _RENAMED.get(option, "--" + option.replace("_", "-"))
     if value is ... or value is True:
         return flag
-    if value is False:
+    if value is False and option in _OPPOSITES:
         return _OPPOSITES[option]
+    if value is False or value is None:
+        return f"no {flag}"
     if isinstance(value, Mapping):
         words = [f"{key}={item}" for key, item in value.items()]
+    elif isinstance(value, list | tuple):
+        words = [str(item) for item in value]
     else:
-        words = [str(item) for item in value] if isinstance(value, list) else [str(value)]
+        words = [str(value)]
     return " ".join(f"{flag} {shlex.quote(word)}" for word in words)

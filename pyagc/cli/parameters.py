@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from pyagc.utils.config import parse_pairs, read_config
+from pyagc.utils.config import parse_yaml, read_config
 from pyagc.utils.errors import InputError, unknown_name
 
 _ALIASES = {"k": "n_clusters", "seed": "random_state"}
@@ -11,6 +11,19 @@ _GENERAL = (
     "n_clusters", "method", "encoder", "random_state",
     "effort", "device", "memory_limit", "mixed_precision",
 )  # fmt: skip
+
+
+def parse_pairs(pairs: list[str]) -> dict[str, Any]:
+    """The ``KEY=VALUE`` texts of ``--set`` as a mapping. Values are YAML, and ``5,5`` is a list."""
+    parsed = {}
+    for pair in pairs:
+        key, equals, text = (part.strip() for part in pair.partition("="))
+        if not (key and equals and text):
+            raise InputError(f"--set takes KEY=VALUE, such as epochs=50; got {pair!r}.")
+        if "," in text and text[0] not in "[{'\"":
+            text = f"[{text}]"
+        parsed[key] = parse_yaml(text, f"The value in --set {pair!r}", "Quote it.")
+    return parsed
 
 
 def gather(config: Path | None, pairs: list[str], flags: dict[str, Any]) -> dict[str, Any]:

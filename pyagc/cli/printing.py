@@ -1,11 +1,12 @@
 """Plain text for the terminal, in which a user's text cannot act as a control code."""
 
-import os
 import re
 import shutil
 import sys
 from collections.abc import Iterable, Sequence
 from typing import TextIO
+
+from pyagc.utils.distributed import is_first_process
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
@@ -23,7 +24,7 @@ def show(text: str = "") -> None:
 
 def tell(text: str, every_rank: bool = False) -> None:
     """Print a remark on standard error, once for all the ranks of a job."""
-    if every_rank or os.environ.get("RANK", "0") == "0":
+    if every_rank or is_first_process():
         _write(text, sys.stderr)
 
 

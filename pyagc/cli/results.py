@@ -29,12 +29,14 @@ def write_results(
     (folder / "metrics.json").write_text(text + "\n", encoding="utf-8")
 
 
+def _counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 def show_scores(metrics: dict[str, Any]) -> None:
     """Print the counts and the scores."""
-    clusters, nodes, edges, features = (
-        f"{metrics[f'n_{noun}s']:,} {noun}{'s' * (metrics[f'n_{noun}s'] != 1)}"
-        for noun in ("cluster", "node", "edge", "feature")
-    )
+    nouns = "cluster", "node", "edge", "feature"
+    clusters, nodes, edges, features = (_counted(metrics[f"n_{noun}s"], noun) for noun in nouns)
     show(
         f"{clusters} of {nodes} ({edges}, {features}), "
         f"by {metrics['method']} in {metrics['seconds']:.1f} s."

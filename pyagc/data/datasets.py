@@ -75,7 +75,10 @@ def get_dataset(name: str, root: str, return_splits: bool = False) -> tuple[Any,
     if not return_splits:
         return x, edge_index, y
     if len(splits) != 3:
-        raise InputError(f"{name} has no public split. Leave out return_splits and draw your own.")
+        raise InputError(
+            f"{name} has no public split. Leave out return_splits and draw your own.",
+            option="return_splits",
+        )
     if known != _MOSTLY_UNLABELLED:
         return x, edge_index, y, *splits
     nodes = mask_to_index(y >= 0)

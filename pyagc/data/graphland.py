@@ -73,9 +73,9 @@ class GraphLandBase(InMemoryDataset):
     ) -> None:
         entry = lookup(name)
         if entry is None or entry.family != "graphland":
-            raise unknown_name("GraphLand dataset", name, GRAPHLAND_TASKS)
+            raise unknown_name("GraphLand dataset", name, GRAPHLAND_TASKS, "name")
         if split not in (*SPLITS, "THI"):
-            raise unknown_name("split", split, (*SPLITS, "THI"))
+            raise unknown_name("split", split, (*SPLITS, "THI"), "split")
         self.name, self.split, self.to_undirected = entry.name, split, to_undirected
         self.task = GRAPHLAND_TASKS[self.name]
         super().__init__(os.fspath(root), transform, pre_transform, force_reload=force_reload)

@@ -45,7 +45,21 @@ def read_graph(
         InputError: If the source cannot be read, with the cause and the remedy.
 
     Example:
-        >>> graph = read_graph("edges.csv", nodes="people.csv", drop=["salary"])  # doctest: +SKIP
+        Files are read in the same way: ``read_graph("edges.csv", nodes="people.csv")``.
+
+        >>> import pandas as pd
+        >>> from pyagc import read_graph
+        >>> edges = pd.DataFrame({"source": ["ann", "bo"], "target": ["bo", "cy"]})
+        >>> people = pd.DataFrame(
+        ...     {"id": ["ann", "bo", "cy"], "age": [31, 45, 28], "team": ["ops", "ops", "sales"]}
+        ... )
+        >>> data = read_graph(edges, nodes=people, label="team")
+        >>> data.node_ids
+        ['ann', 'bo', 'cy']
+        >>> data.edge_index.tolist()
+        [[0, 1, 1, 2], [1, 0, 2, 1]]
+        >>> data.x.shape, data.y.tolist()
+        (torch.Size([3, 1]), [0, 0, 1])
     """
     graph = io.load_graph(source, nodes, root, label, io.ReadOptions.from_keywords(options))
     data = Data(edge_index=torch.from_numpy(graph.adjacency.edge_index()))

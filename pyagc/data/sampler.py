@@ -78,9 +78,12 @@ class Sampler:
         link_seeds: bool,
     ) -> None:
         if subgraph_type not in _SUBGRAPH_TYPES:
-            raise unknown_name("subgraph_type", subgraph_type, _SUBGRAPH_TYPES)
+            raise unknown_name("subgraph_type", subgraph_type, _SUBGRAPH_TYPES, "subgraph_type")
         if disjoint and (link_seeds or subgraph_type == "induced"):
-            raise InputError("Disjoint neighbourhoods go with neither link_seeds nor 'induced'.")
+            raise InputError(
+                "Disjoint neighbourhoods go with neither link_seeds nor 'induced'.",
+                option="disjoint",
+            )
         self.num_neighbors = [int(count) for count in num_neighbors]
         self.replace, self.subgraph_type, self.disjoint = replace, subgraph_type, disjoint
         self.seed, self.link_seeds = seed, link_seeds
@@ -99,7 +102,11 @@ class Sampler:
                 weights = data[weight_attr].detach().cpu().double().flatten()
                 bias = weights[self.edge_permutation].flatten().numpy()
         if weight_attr is not None and bias is None:
-            raise InputError(f"The graph has no edge attribute {weight_attr!r} to sample by.")
+            raise InputError(
+                f"The graph has no edge attribute {weight_attr!r} to sample by.",
+                kind="not_found",
+                option="weight_attr",
+            )
         self._arrays["bias"] = bias
 
     def check_nodes(self, nodes: Tensor) -> None:

@@ -69,5 +69,7 @@ def get_tabular_graphland_dataset(name: str, root: str, split: str = "TH") -> Da
         split: ``RL``, ``RH`` or ``TH``.
     """
     if split == "THI":
-        raise InputError("The split THI has three graphs. Use GraphLandTensorFrameDataset.")
+        raise InputError(
+            "The split THI has three graphs. Use GraphLandTensorFrameDataset.", option="split"
+        )
     return GraphLandTensorFrameDataset(root, name, split, to_undirected=True)[0]

@@ -59,9 +59,18 @@ class GraphClusterer(ClusterMixin, BaseEstimator):
         graph_: The graph as it was read. None on a loaded model.
 
     Example:
-        >>> graph = pyagc.read_graph("edges.csv", nodes="people.csv")
-        >>> model = pyagc.GraphClusterer().fit(graph)
-        >>> model.describe()
+        Two circles of friends, of four and of three, with one tie between them:
+
+        >>> import pandas as pd
+        >>> from pyagc import GraphClusterer, read_graph
+        >>> ties = ["ab", "ac", "ad", "bc", "bd", "cd", "de", "ef", "eg", "fg"]
+        >>> edges = pd.DataFrame(map(list, ties), columns=["source", "target"])
+        >>> people = pd.DataFrame({"id": list("abcdefg"), "age": [21, 23, 22, 25, 61, 64, 60]})
+        >>> model = GraphClusterer(n_clusters=2).fit(read_graph(edges, nodes=people))
+        >>> model.labels_.tolist()
+        [0, 0, 0, 0, 1, 1, 1]
+        >>> model.describe()["size"].tolist()
+        [4, 3]
     """
 
     def __init__(
@@ -105,7 +114,9 @@ class GraphClusterer(ClusterMixin, BaseEstimator):
         for name in names:
             if name not in known:
                 error = unknown_name("parameter", name, known)
-                raise InputError(f"{error} A method's own settings go in settings={{...}}.")
+                raise InputError(
+                    f"{error} A method's own settings go in settings={{...}}.", kind="unknown_name"
+                )
 
     def fit(self, graph: Any, y: Any = None, *, features: Any = None) -> Self:
         """Cluster `graph`.
@@ -207,13 +218,16 @@ class GraphClusterer(ClusterMixin, BaseEstimator):
         check_is_fitted(self)
         if graph is None:
             if self.graph_ is None:
-                raise InputError("A saved model does not hold its graph: pass it as graph=...")
+                raise InputError(
+                    "A saved model does not hold its graph: pass it as graph=...", option="graph"
+                )
             return self.graph_
         read = self._fitted.read(graph)
         if fingerprint(read) != self._fitted.digest:
             raise InputError(
                 "This is not the graph that the model was fitted on. Pass that one, or use "
-                "predict to assign this one's nodes."
+                "predict to assign this one's nodes.",
+                option="graph",
             )
         return read
 

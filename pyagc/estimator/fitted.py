@@ -16,6 +16,7 @@ from pyagc.methods import Method, Output, Procedure, get_method
 from pyagc.methods.auto.evidence import groups_are_real
 from pyagc.utils.errors import InputError, warn
 from pyagc.utils.runtime import Runtime
+from pyagc.utils.spelling import spell
 from pyagc.utils.state import State
 
 
@@ -61,8 +62,16 @@ class Fitted:
         assignment.k_scores = k_scores or assignment.k_scores
         output = Output(output.embedding, history=output.history, details=output.details)
         transformer = cast(FeatureTransformer | None, graph.transformer)
-        seen = transformer, graph.n_features, fingerprint(graph), graph.weighted
-        return cls(method, procedure, output, assignment, *seen)
+        return cls(
+            method,
+            procedure,
+            output,
+            assignment,
+            transformer,
+            graph.n_features,
+            fingerprint(graph),
+            graph.weighted,
+        )
 
     def reclustered(self, graph: Graph, k: int | None) -> "Fitted":
         """The same embedding of the training `graph`, cut into `k` clusters by k-means."""
@@ -113,19 +122,21 @@ class Fitted:
                 raise InputError(
                     f"The method {method.name} cannot generalise: it knows only the graph it was "
                     "fitted on, with the nodes in the same order. Fit it on this graph, or use a "
-                    "method that predicts, such as auto (`pyagc methods` lists them)."
+                    "method that predicts, such as auto (`pyagc methods` lists them).",
+                    option="method",
                 )
             return self.output.embedding, self.assignment.labels, self.assignment.confidence
         if method.uses_features and graph.n_features != self.n_features:
             raise InputError(
                 f"The model was fitted on {self.n_features} features, and this graph has "
-                f"{graph.n_features}. Give it the same kind of node table or features."
+                f"{graph.n_features}. Give it the same kind of node table or features.",
+                option="features",
             )
         if method.uses_weights and graph.n_edges and self.weighted not in (None, graph.weighted):
             then, now = ("with", "none") if self.weighted else ("without", "them")
             warn(
                 f"The model was fitted {then} edge weights, and this graph has {now}, so its "
-                "nodes may be assigned differently. See --weight-column."
+                f"nodes may be assigned differently. See {spell('weight_column')}."
             )
         output = self.procedure.transform(without_labels(graph))
         _check_finite(method, output)
@@ -158,7 +169,8 @@ class Fitted:
         except InputError as error:
             raise InputError(
                 f"The model uses the method {meta['method']!r}, which is not registered. Run the "
-                "code that registers it before loading, or upgrade pyagc."
+                "code that registers it before loading, or upgrade pyagc.",
+                kind="unknown_name",
             ) from error
         procedure = method.procedure({**method.settings({}), **meta["settings"]}, runtime)
         procedure.load_state(state.part("procedure"))
@@ -167,8 +179,16 @@ class Fitted:
         transformer = None
         if "transformer" in meta:
             transformer = FeatureTransformer.from_state(state.part("transformer"))
-        seen = transformer, meta["n_features"], meta["graph_sha256"], meta.get("weighted")
-        return cls(method, procedure, output, assignment, *seen)
+        return cls(
+            method,
+            procedure,
+            output,
+            assignment,
+            transformer,
+            meta["n_features"],
+            meta["graph_sha256"],
+            meta.get("weighted"),
+        )
 
 
 def load_fit(

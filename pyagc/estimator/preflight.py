@@ -14,6 +14,7 @@ from pyagc.utils.distributed import from_first_rank
 from pyagc.utils.errors import InputError, unknown_name, warn
 from pyagc.utils.runtime import Runtime
 from pyagc.utils.sizes import parse_size
+from pyagc.utils.spelling import spell
 
 EFFORTS = ("fast", "default", "best")
 
@@ -21,12 +22,17 @@ EFFORTS = ("fast", "default", "best")
 def make_runtime(parameters: dict[str, Any]) -> Runtime:
     """The runtime that the estimator's parameters describe. Those of training may be absent."""
     if parameters["effort"] not in EFFORTS:
-        raise unknown_name("effort", parameters["effort"], EFFORTS)
+        raise unknown_name("effort", parameters["effort"], EFFORTS, "effort")
     limit, folder = parameters["memory_limit"], parameters.get("checkpoint_dir")
     if parameters.get("resume") and folder is None:
-        raise InputError("resume=True needs the checkpoint_dir of the run to go on from.")
+        raise InputError(
+            "resume=True needs the checkpoint_dir of the run to go on from.",
+            option="checkpoint_dir",
+        )
     if (mixed := parameters.get("mixed_precision")) not in (True, False, None):
-        raise InputError(f"mixed_precision must be true or false; got {mixed!r}.")
+        raise InputError(
+            f"mixed_precision must be true or false; got {mixed!r}.", option="mixed_precision"
+        )
     return Runtime(
         seed=_seed(parameters["random_state"]),
         device=str(resolve_device(str(parameters["device"]))),
@@ -52,22 +58,31 @@ def check_seed(seed: Any) -> int:
     """`seed`, if every generator takes it."""
     if isinstance(seed, Integral) and 0 <= int(seed) < 2**32:
         return int(seed)
-    raise InputError(f"The seed must be a whole number from 0 to 2**32 - 1; got {seed!r}.")
+    raise InputError(
+        f"The seed must be a whole number from 0 to 2**32 - 1; got {seed!r}.", option="random_state"
+    )
 
 
 def method_settings(method: Method, encoder: Any, overrides: Any) -> dict[str, Any]:
     """The method's defaults with the user's encoder and settings."""
     if not isinstance(overrides, dict | None):
-        raise InputError(f"settings must be a dict, such as {{'epochs': 50}}; got {overrides!r}.")
+        raise InputError(
+            f"settings must be a dict, such as {{'epochs': 50}}; got {overrides!r}.",
+            option="settings",
+        )
     overrides = dict(overrides or {})
     if encoder is not None:
         if not method.takes_encoder:
             raise InputError(
                 f"The method {method.name} takes no encoder. Leave the encoder out, or choose a "
-                "method that takes one: `pyagc methods` lists them."
+                "method that takes one: `pyagc methods` lists them.",
+                option="encoder",
             )
         if not isinstance(encoder, str):
-            raise InputError("Pass the encoder by name; register_encoder gives your own a name.")
+            raise InputError(
+                "Pass the encoder by name; register_encoder gives your own a name.",
+                option="encoder",
+            )
         overrides["encoder"] = encoder
     settings = method.settings(overrides)
     if method.takes_encoder:
@@ -82,12 +97,14 @@ def check_k(n_clusters: Any, n_nodes: int) -> int | None:
     if isinstance(n_clusters, bool) or not isinstance(n_clusters, Integral) or int(n_clusters) < 1:
         raise InputError(
             f"The number of clusters must be a whole number from 1; got {n_clusters!r}. "
-            "Leave it out to have it chosen."
+            "Leave it out to have it chosen.",
+            option="n_clusters",
         )
     if int(n_clusters) > n_nodes:
         raise InputError(
             f"Cannot make {n_clusters} clusters of {n_nodes} nodes. Ask for fewer, or leave the "
-            "number out to have it chosen."
+            "number out to have it chosen.",
+            option="n_clusters",
         )
     return int(n_clusters)
 
@@ -101,11 +118,13 @@ def check_graph(method: Method, settings: dict[str, Any], graph: Graph) -> None:
     if method.needs_features and graph.features is None:
         raise InputError(
             f"The method {method.name} needs node features, and the graph has none. Add them "
-            "with --nodes or --features, or use the method auto."
+            f"with {spell('nodes')} or {spell('features')}, or use the method auto.",
+            option="features",
         )
     if method.needs_edges and graph.n_edges == 0:
         raise InputError(
-            f"The method {method.name} needs edges, and the graph has none. Use the method auto."
+            f"The method {method.name} needs edges, and the graph has none. Use the method auto.",
+            option="method",
         )
     if not graph.weighted:
         return

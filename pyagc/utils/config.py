@@ -1,8 +1,7 @@
-"""Settings as people type them: YAML files and ``KEY=VALUE`` pairs."""
+"""Settings as people type them: YAML, in a file or as one value."""
 
 import os
 import re
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -21,30 +20,23 @@ _Loader.add_implicit_resolver(
 _Loader.add_implicit_resolver("tag:yaml.org,2002:null", re.compile(r"^(None|none)$"), "Nn")
 
 
-def read_config(path: str | os.PathLike[str]) -> dict[str, Any]:
-    """The mapping in a YAML or JSON file."""
+def parse_yaml(text: str | bytes, subject: str, remedy: str) -> Any:
+    """The value that `text` spells; if none, an error about `subject` that ends in `remedy`."""
     try:
-        content = yaml.load(Path(path).read_bytes(), _Loader)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+        return yaml.load(text, _Loader)
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         cause = " ".join(str(error).split())
-        raise InputError(f"{path} is not valid YAML: {cause}. Write 'key: value' lines.") from error
+        raise InputError(f"{subject} is not valid YAML: {cause}. {remedy}") from error
+
+
+def read_config(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """The mapping in a YAML or JSON file."""
+    remedy = "Write 'key: value' lines."
+    try:
+        content = parse_yaml(Path(path).read_bytes(), str(path), remedy)
+    except OSError as error:
+        message = f"Cannot read {path}: {error.strerror}. Check the path."
+        raise InputError(message, kind="not_found") from error
     if not isinstance(content, dict | None):
-        raise InputError(f"{path} holds no settings. Write 'key: value' lines.")
+        raise InputError(f"{path} holds no settings. {remedy}")
     return {str(key): value for key, value in (content or {}).items()}
-
-
-def parse_pairs(pairs: Iterable[str]) -> dict[str, Any]:
-    """``KEY=VALUE`` texts as a mapping. Values are YAML, and ``5,5`` is a list."""
-    parsed = {}
-    for pair in pairs:
-        key, equals, text = (part.strip() for part in pair.partition("="))
-        if not (key and equals and text):
-            raise InputError(f"--set takes KEY=VALUE, such as epochs=50; got {pair!r}.")
-        listed = "," in text and text[0] not in "[{'\""
-        try:
-            parsed[key] = yaml.load(f"[{text}]" if listed else text, _Loader)
-        except (yaml.YAMLError, ValueError, RecursionError) as error:
-            raise InputError(f"Cannot read the value in --set {pair!r}. Quote it.") from error
-    return parsed

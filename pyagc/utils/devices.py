@@ -23,28 +23,35 @@ def resolve_device(name: object = "auto") -> str:
     text = str(name).strip().lower()
     shared = int(os.environ.get("WORLD_SIZE", "1")) > 1
     if text == "auto":
-        mps = not shared and torch.backends.mps.is_available()
-        text = "cuda" if torch.cuda.is_available() else "mps" if mps else "cpu"
+        if torch.cuda.is_available():
+            text = "cuda"
+        else:
+            text = "mps" if torch.backends.mps.is_available() and not shared else "cpu"
     if text in ("cpu", "cpu:0"):
         return "cpu"
     if text in ("mps", "mps:0"):
         if not torch.backends.mps.is_available():
-            raise InputError("The device mps is not available to this PyTorch. Use cpu or auto.")
+            raise _unusable("The device mps is not available to this PyTorch. Use cpu or auto.")
         if shared:
-            raise InputError("Ranks cannot share the device mps. Use cpu, or a single process.")
+            raise _unusable("Ranks cannot share the device mps. Use cpu, or a single process.")
         return "mps"
     match = re.fullmatch(r"cuda(?::(\d+))?", text)
     if match is None:
-        raise unknown_name("device", str(name), ["auto", "cpu", "cuda", "mps"])
+        raise unknown_name("device", str(name), ["auto", "cpu", "cuda", "mps"], "device")
     if not torch.cuda.is_available():
-        raise InputError(
+        raise _unusable(
             f"The device {text} is not available: PyTorch finds no CUDA GPU. Use cpu or auto."
         )
     index = int(match[1] or os.environ.get("LOCAL_RANK") or torch.cuda.current_device())
     count = torch.cuda.device_count()
     if index >= count:
-        raise InputError(
-            f"There is no device cuda:{index}: this machine has {count} GPU{'s' * (count > 1)}, "
+        gpus = "1 GPU" if count == 1 else f"{count} GPUs"
+        raise _unusable(
+            f"There is no device cuda:{index}: this machine has {gpus}, "
             "numbered from 0. Choose one of them; with torchrun, start at most one rank per GPU."
         )
     return f"cuda:{index}"
+
+
+def _unusable(message: str) -> InputError:
+    return InputError(message, option="device")

@@ -1,5 +1,6 @@
 """Rank helpers that also work in a single process."""
 
+import os
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
@@ -20,6 +21,11 @@ def rank() -> int:
     import torch.distributed as dist
 
     return dist.get_rank() if world_size() > 1 else 0
+
+
+def is_first_process() -> bool:
+    """Whether this is rank 0, even before the ranks have met. It does not import torch."""
+    return os.environ.get("RANK", "0") == "0"
 
 
 def my_share(count: int) -> range:

@@ -10,6 +10,7 @@ import psutil
 from numpy.typing import DTypeLike
 
 from pyagc.utils.errors import InputError
+from pyagc.utils.spelling import spell
 
 BLOCK_ROWS = 32_768
 _SMALL = 2**20  # An array under this many bytes is not worth a file.
@@ -68,13 +69,15 @@ def check_fits(
     free = free_memory(limit)
     if resident > free:
         held = anonymous_memory()
-        limited = limit is not None and held + resident > limit
-        allowed = "the memory limit is" if limited else "this machine has room for"
-        change = "Raise --memory-limit" if limited else "Free some memory or use a larger machine"
-        raise InputError(
-            f"{job} needs about {_size(held + resident)} of memory, but {allowed} "
-            f"{_size(limit if limit and limited else held + free)}. {change}. {remedy}".strip()
-        )
+        if limit is not None and held + resident > limit:
+            bound = f"the memory limit is {_size(limit)}. Raise {spell('memory_limit')}"
+        else:
+            bound = (
+                f"this machine has room for {_size(held + free)}. "
+                "Free some memory or use a larger machine"
+            )
+        message = f"{job} needs about {_size(held + resident)} of memory, but {bound}. {remedy}"
+        raise InputError(message.strip(), kind="limit", option="memory_limit")
     _check_disk(resident + spillable - free, job)
 
 
@@ -84,7 +87,9 @@ def _check_disk(size: int, job: str) -> None:
     if size > free:
         raise InputError(
             f"{job} needs about {_size(size)} of temporary files, but {folder} has {_size(free)} "
-            "free. Set TMPDIR to a larger disk, or allow more memory with --memory-limit."
+            f"free. Set TMPDIR to a larger disk, or raise {spell('memory_limit')}.",
+            kind="limit",
+            option="memory_limit",
         )
 
 

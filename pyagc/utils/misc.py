@@ -39,7 +39,9 @@ def get_training_config(
         try:
             sections = yaml.safe_load(file) or {}
         except yaml.YAMLError as error:
-            raise InputError(f"{config_path} is not valid YAML: {error}") from error
+            raise InputError(
+                f"{config_path} is not valid YAML: {error}", option="config_path"
+            ) from error
     config: dict[str, Any] = {}
     for name in ("default", dataset):
         section = (sections.get(name) or {}) if isinstance(sections, dict) else None
@@ -61,7 +63,10 @@ def get_logger(
         mode: ``a`` to append to the file, ``w`` to start it afresh.
     """
     if log_level not in _LOG_LEVELS:
-        raise InputError(f"log_level must be 0 (debug), 1 (info) or 2 (warning), not {log_level}.")
+        raise InputError(
+            f"log_level must be 0 (debug), 1 (info) or 2 (warning), not {log_level}.",
+            option="log_level",
+        )
     Path(filename).parent.mkdir(parents=True, exist_ok=True)
     handlers = (logging.FileHandler(filename, mode, encoding="utf-8"), logging.StreamHandler())
     logger = logging.getLogger(name)

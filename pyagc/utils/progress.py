@@ -1,9 +1,10 @@
 """Progress bars that show on a terminal and stay out of logs."""
 
-import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+
+from pyagc.utils.distributed import is_first_process
 
 
 @contextmanager
@@ -11,8 +12,7 @@ def progress(
     description: str, total: float | None, enabled: bool = True
 ) -> Iterator[Callable[[float], None]]:
     """Yield a function that advances a transient bar on standard error by some amount."""
-    first_rank = os.environ.get("RANK", "0") == "0"
-    if not (enabled and first_rank and sys.stderr is not None and sys.stderr.isatty()):
+    if not (enabled and is_first_process() and sys.stderr is not None and sys.stderr.isatty()):
         yield lambda amount: None
         return
     from rich.console import Console

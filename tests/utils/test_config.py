@@ -1,14 +1,8 @@
 import pytest
 
-from pyagc.utils.config import parse_pairs, read_config
+from pyagc.utils.config import read_config
 from pyagc.utils.errors import InputError
 from pyagc.utils.sizes import parse_size
-
-
-def test_values_are_read_as_people_type_them():
-    pairs = ["lr=1e-3", "fan_out=5,5", "patience=None", "act = elu", "cached=true", "K=2"]
-    expected = [0.001, [5, 5], None, "elu", True, 2]
-    assert list(parse_pairs(pairs).values()) == expected
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

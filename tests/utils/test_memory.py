@@ -20,7 +20,7 @@ def test_an_array_goes_to_disk_only_when_the_limit_leaves_no_room():
 def test_refusals_give_the_estimate_and_the_remedy(monkeypatch):
     limit = anonymous_memory() + 2**27
     check_fits("The job", 2**20, 2**20, limit)
-    with pytest.raises(InputError, match=r"The job needs about .* GiB.*--memory-limit\. Shrink it"):
+    with pytest.raises(InputError, match=r"The job needs about .* GiB.*memory_limit=.* Shrink it"):
         check_fits("The job", 2**31, 0, limit, "Shrink it.")
     with pytest.raises(InputError, match="larger machine"):
         check_fits("The job", 2**60)

@@ -85,7 +85,7 @@ def _weights(request: Request, stored: dict[str, Any], n_edges: int) -> np.ndarr
         return None
     name = request.options.weight_column
     if name is not None and name not in stored:
-        raise unknown_name("edge attribute", name, stored)
+        raise unknown_name("edge attribute", name, stored, "weight_column")
     name = name or next((key for key in ("edge_weight", "weight") if key in stored), None)
     if name is None:
         if "edge_attr" in stored:

@@ -193,7 +193,7 @@ def test_a_newer_store_asks_for_an_upgrade(store):
 
 def test_only_a_store_is_overwritten_and_only_when_asked(tmp_path, store):
     source = tmp_path / "source"
-    with pytest.raises(InputError, match="--overwrite"):
+    with pytest.raises(InputError, match="overwrite"):
         convert(source, store)
     (store / "notes.txt").write_text("mine")
     before = make.snapshot(tmp_path)

@@ -166,7 +166,7 @@ def test_spilling_to_disk_changes_nothing(monkeypatch):
 
 
 def test_a_limit_that_cannot_be_kept_is_refused_with_an_estimate():
-    with pytest.raises(InputError, match=r"120 nodes needs about .*iB.*--memory-limit"):
+    with pytest.raises(InputError, match=r"120 nodes needs about .*iB.*memory_limit="):
         fit(planted(), memory_limit="64MiB")
 
 
