@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from pyagc.features.transformer import FeatureTransformer
 from pyagc.graph import Graph, Matrix
 from pyagc.io import ReadOptions, load_graph
-from pyagc.io.transformer import FeatureTransformer
 from pyagc.utils.digest import digest
 from pyagc.utils.memory import blocks
 

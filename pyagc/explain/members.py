@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from pyagc.explain.sample import first_of_each
+from pyagc.features.name_words import words
 from pyagc.features.values import present
 from pyagc.graph import Column, Graph
-from pyagc.io.tables.names import words
 from pyagc.ops.row_math import group_means, read_rows
 from pyagc.utils.memory import blocks
 
