@@ -8,6 +8,7 @@ from torch import Tensor
 
 from pyagc.graph import Adjacency
 from pyagc.ops.cache import fingerprint, remember
+from pyagc.ops.kernels import suits_kernels
 from pyagc.ops.pattern import Pattern, check_indices, plain_edges
 from pyagc.ops.products import full_precision
 from pyagc.ops.sparse import SparseMatrix
@@ -73,12 +74,19 @@ def inverse_degree(degree: Tensor, power: float) -> Tensor:
     return degree.where(linked, 1).pow(-power) * linked
 
 
-def scale_entries(matrix: SparseMatrix, by_row: Tensor, by_column: Tensor | None) -> SparseMatrix:
-    """``diag(by_row) · matrix · diag(by_column)``: the step of every degree normalisation."""
-    values = matrix.values * by_row.index_select(0, matrix.pattern.rows)
+def scale_entries(
+    pattern: Pattern, values: Tensor | None, by_row: Tensor, by_column: Tensor | None
+) -> SparseMatrix:
+    """``diag(by_row) · A · diag(by_column)``, where A holds `values`, or else ones."""
+    if suits_kernels(by_row) and not by_row.requires_grad:  # Takes under half of torch's time.
+        scaled = torch.from_numpy(by_row.numpy().repeat(pattern.indptr.diff().numpy()))
+    else:
+        scaled = by_row.index_select(0, pattern.rows)
+    if values is not None:
+        scaled = scaled * values
     if by_column is not None:
-        values = values * by_column.index_select(0, matrix.pattern.indices)
-    return matrix.with_values(values)
+        scaled *= by_column.index_select(0, pattern.indices)
+    return SparseMatrix(pattern, scaled)
 
 
 def _is_list(graph: Edges) -> bool:
@@ -162,4 +170,4 @@ def _normalize(matrix: SparseMatrix, norm: Norm) -> SparseMatrix:
     if (degree < 0).any():
         raise InputError("The weights of a node's edges have a negative sum. Make them positive.")
     scale = inverse_degree(degree, 0.5 if norm == "sym" else 1)
-    return scale_entries(matrix, scale, scale if norm == "sym" else None)
+    return scale_entries(matrix.pattern, matrix.values, scale, scale if norm == "sym" else None)

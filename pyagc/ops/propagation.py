@@ -10,7 +10,6 @@ import torch.nn.functional as F
 
 from pyagc.ops.adjacency import inverse_degree, scale_entries
 from pyagc.ops.pattern import Pattern
-from pyagc.ops.sparse import SparseMatrix
 from pyagc.utils.distributed import broadcast, rank, world_size
 from pyagc.utils.errors import unknown_name
 from pyagc.utils.memory import BLOCK_ROWS, allocate, blocks
@@ -114,9 +113,8 @@ def propagate(
         offsets = as_tensor(indptr[rows.start : rows.stop + 1] - edges.start).to(neighbours.dtype)
         # Entries are scaled before the sum, which could otherwise overflow a float16.
         pattern = Pattern(offsets, neighbours, (len(offsets) - 1, len(x)))
-        links = SparseMatrix(pattern, torch.ones((), dtype=torch.float32).expand(len(neighbours)))
         left = inverse[rows].float() if root is None else root[rows]
-        values = scale_entries(links, left, root).values
+        values = scale_entries(pattern, None, left, root).values
         if weights is not None:
             values *= as_tensor(weights[edges])
         block = F.embedding_bag(

@@ -66,7 +66,12 @@ def adjacency_rows(
         return plain
     degree = torch.from_numpy(degrees(graph.indptr, graph.weights) + self_loops)
     scale = inverse_degree(degree.to(dtype), 0.5)
-    return lambda rows: scale_entries(plain(rows), scale[rows], scale)
+
+    def normalized(rows: slice) -> SparseMatrix:
+        block = plain(rows)
+        return scale_entries(block.pattern, block.values, scale[rows], scale)
+
+    return normalized
 
 
 def _matrix_rows(matrix: SparseMatrix, rows: slice) -> SparseMatrix:

@@ -43,7 +43,7 @@ def one_hop_passes(
     whole = encoder.supports_norm_batch
 
     def step(layer: int, table: Tensor | None, batch: Data) -> Tensor:
-        x = features(batch) if table is None else table[batch.n_id.to(table.device)]
+        x = features(batch) if table is None else table.index_select(0, batch.n_id.to(table.device))
         edges = _with_degrees(conv, batch, degrees) if normalizes else _edges(batch)
         fields = [None if field is None else field.to(device) for field in (x, *edges)]
         x = encoder._convolve(layer, *fields)[: batch.batch_size]
@@ -93,25 +93,26 @@ def _edges(batch: Data) -> tuple[Tensor, Tensor | None, Tensor | None]:
     return entries.flip(0), weights, batch.edge_attr
 
 
-def _into_seeds(gcn: GCNConv, batch: Data) -> tuple[Tensor, Tensor]:
-    """The edges that end at seeds, with the loops that `gcn` would add."""
+def _into_seeds(gcn: GCNConv, batch: Data, looped: bool) -> tuple[Tensor, Tensor]:
+    """The edges that end at seeds, and if `looped` the loops that `gcn` would add."""
     edge_index, weights, _ = _edges(batch)
-    if gcn.add_self_loops:
+    if looped and gcn.add_self_loops:
         fill = 2.0 if gcn.improved else 1.0
         edge_index, weights = add_remaining_self_loops(edge_index, weights, fill, len(batch.n_id))
     if weights is None:
         weights = torch.ones(edge_index.size(1), device=edge_index.device)
     keep = edge_index[1] < batch.batch_size
-    return edge_index[:, keep], weights[keep]
+    return (edge_index, weights) if keep.all() else (edge_index[:, keep], weights[keep])
 
 
 def _seed_degrees(gcn: GCNConv, batch: Data) -> Tensor:
-    edge_index, weights = _into_seeds(gcn, batch)
+    edge_index, weights = _into_seeds(gcn, batch, looped=True)
     return segment_sum(weights, edge_index[1], batch.batch_size)
 
 
 def _with_degrees(gcn: GCNConv, batch: Data, degrees: Any) -> tuple[Tensor, Tensor]:
-    edge_index, weights = _into_seeds(gcn, batch)
+    # An improved GCN's loops weigh 2 only if it gets weights, so they must precede ours.
+    edge_index, weights = _into_seeds(gcn, batch, looped=gcn.improved)
     senders = torch.arange(batch.batch_size, len(batch.n_id), device=edge_index.device)
     edge_index = torch.cat([edge_index, senders.expand(2, -1)], dim=1)
     return edge_index, torch.cat([weights, degrees[batch.n_id[senders]]])
