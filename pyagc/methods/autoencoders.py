@@ -6,8 +6,8 @@ from torch import Tensor, nn
 
 from pyagc.methods.published import Published, encoder_method
 from pyagc.models import ARGA, ARGVA, GAE, VGAE, TrainableModel
-from pyagc.models.checks import check_not_negative
 from pyagc.models.encoding import encode
+from pyagc.ops.checks import check_not_negative
 from pyagc.training import Stage, Turn
 
 _DISCRIMINATOR_WIDTH = 64

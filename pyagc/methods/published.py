@@ -13,8 +13,8 @@ from pyagc.methods.procedure import Procedure
 from pyagc.methods.registry import Method
 from pyagc.methods.trained import TrainedProcedure
 from pyagc.methods.trained_settings import ENCODER_DEFAULTS, LOOP_DEFAULTS
-from pyagc.models.checks import check_not_negative
 from pyagc.models.smoothing import row_blocks
+from pyagc.ops.checks import check_not_negative
 from pyagc.ops.propagation import as_tensor
 from pyagc.utils.memory import allocate
 from pyagc.utils.state import State

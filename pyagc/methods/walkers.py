@@ -11,10 +11,10 @@ from pyagc.methods.published import FEATURE_DEFAULTS, Published, dense_tensor, p
 from pyagc.methods.registry import Method
 from pyagc.methods.trained_settings import LOOP_DEFAULTS
 from pyagc.models import S3GC, Node2Vec, TrainableModel
-from pyagc.models.checks import check_choice
 from pyagc.models.s3gc import precompute_features
 from pyagc.models.smoothing import BlockSmoother
 from pyagc.models.walking import WalkModel
+from pyagc.ops.checks import check_choice
 from pyagc.ops.walks import RandomWalker
 from pyagc.training.batched_rows import rows_in_batches
 from pyagc.utils.memory import BLOCK_ROWS, check_fits
