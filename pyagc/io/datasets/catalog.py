@@ -32,6 +32,11 @@ class Entry:
     urls: dict[str, str]
     aliases: tuple[str, ...] = ()
 
+    @property
+    def archive(self) -> str | None:
+        """The name of its ``.zip`` file, if it is published as one."""
+        return next((file for file in self.urls if file.endswith(".zip")), None)
+
 
 def _hosted(base: str, *files: str) -> dict[str, str]:
     return {file: f"{base}/{file}" for file in files}

@@ -26,7 +26,7 @@ def _children(folder: Path) -> list[Path]:
         return []
 
 
-def in_any_case(root: Path, relative: str) -> Path:
+def _in_any_case(root: Path, relative: str) -> Path:
     """``root / relative``, with each part spelt as it is on disk where it exists."""
     for part in Path(relative).parts:
         alike = (path for path in _children(root) if fold(path.name) == fold(part))
@@ -36,15 +36,16 @@ def in_any_case(root: Path, relative: str) -> Path:
 
 def _matches(name: str, root: Path) -> Iterator[Path]:
     """The folders in `root` that are called `name`, then the files, ``.npz`` first."""
-    for path in sorted(_children(root), key=lambda p: (p.is_file(), p.suffix != ".npz")):
-        if fold(name) in (fold(path.name), fold(path.name.partition(".")[0]) * path.is_file()):
+    for path in sorted(_children(root), key=lambda path: (path.is_file(), path.suffix != ".npz")):
+        stem = path.name.partition(".")[0] if path.is_file() else path.name
+        if fold(name) in (fold(path.name), fold(stem)):
             yield path
 
 
 def _find(entry: Entry, name: str, root: Path) -> Path | None:
     """The files of `entry`: where PyG or OGB would put them, or else under any of its names."""
-    home, files = in_any_case(root, entry.folder), list(entry.urls)
-    if not files[0].endswith(".zip"):
+    home, files = _in_any_case(root, entry.folder), list(entry.urls)
+    if not entry.archive:
         # Only files that carry the dataset's name can be told from another's in a shared folder.
         shared = [root, root / "raw"] if entry.family == "planetoid" else []
         for folder in home, *shared:
@@ -54,7 +55,7 @@ def _find(entry: Entry, name: str, root: Path) -> Path | None:
     for spelling in dict.fromkeys([name, entry.name, *entry.aliases]):
         for path in _matches(spelling, root):
             layout = find_layout(path)
-            unfinished = not files[0].endswith(".zip") and layout and layout.anchor.name in files
+            unfinished = not entry.archive and layout and layout.anchor.name in files
             if layout and not (unfinished and layout.anchor.parent == home):
                 return path
     return None
@@ -78,7 +79,7 @@ def locate(name: str, root: Root = None) -> Path:
         raise unknown_name("dataset", name, present | {entry.name for entry in ENTRIES})
     if found := _find(entry, name, folder):
         return found
-    home = in_any_case(folder, entry.folder)
+    home = _in_any_case(folder, entry.folder)
     download(entry, folder, home)
     return _find(entry, name, folder) or home
 

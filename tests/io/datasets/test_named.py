@@ -2,11 +2,13 @@ import http.server
 import shutil
 import socket
 import threading
+import time
 import zipfile
 
 import pytest
 
-from pyagc.io.datasets import download, is_name, read_named
+from pyagc.io.datasets import is_name, read_named
+from pyagc.utils import transfer
 from pyagc.utils.errors import InputError
 from tests.io.datasets import layouts as make
 
@@ -16,16 +18,31 @@ def site(tmp_path, monkeypatch):
     """A folder that a server on this machine offers as the mirror."""
     folder = make.made(tmp_path / "site")
 
+    def happens_once(fault):
+        found = (folder / fault).exists()
+        (folder / fault).unlink(missing_ok=True)
+        return found
+
+    monkeypatch.setattr(time, "sleep", lambda seconds: None)
+
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
             path = folder / self.path.lstrip("/")
             if not path.exists():
                 return self.send_error(404)
-            body = path.read_bytes()
-            self.send_response(200)
-            self.send_header("Content-Length", str(len(body)))
+            with open(folder / "requests", "a") as log:
+                print(self.headers.get("Range", "all"), self.headers["User-Agent"], file=log)
+            if happens_once("busy"):
+                return self.send_error(503)
+            start = int(self.headers.get("Range", "bytes=0-").removeprefix("bytes=")[:-1])
+            start = 0 if (folder / "no-ranges").exists() else start
+            body = path.read_bytes()[start:]
+            self.send_response(206 if start else 200)
+            self.send_header("ETag", '"1"')
+            self.send_header("Content-Length", str(2**60 if happens_once("huge") else len(body)))
             self.end_headers()
-            self.wfile.write(body[:-9] if (folder / "hang-up").exists() else body)
+            breaks_off = happens_once("cut") or (folder / "hang-up").exists()
+            self.wfile.write(body[:-9] if breaks_off else body)
 
         def log_message(self, *args):
             pass
@@ -48,7 +65,7 @@ def offline(monkeypatch):
         raise OSError("no network")
 
     monkeypatch.delenv("PYAGC_MIRROR", raising=False)
-    monkeypatch.setattr(download.urllib.request, "urlopen", refuse)
+    monkeypatch.setattr(transfer.urllib.request, "urlopen", refuse)
     monkeypatch.setattr(socket, "socket", None)
     return asked
 
@@ -83,7 +100,7 @@ def test_the_bar_follows_the_bytes(site, tmp_path, monkeypatch):
 
     totals, steps = [], []
     monkeypatch.setattr(
-        download, "progress", lambda _, total: nullcontext(totals.append(total) or steps.append)
+        transfer, "progress", lambda _, total: nullcontext(totals.append(total) or steps.append)
     )
     path = make.gnn_benchmark(site / "photo", "amazon_electronics_photo")
     read_named("photo", tmp_path / "root")
@@ -98,6 +115,49 @@ def test_missing_files_are_added_and_present_ones_kept(site, tmp_path):
     before = make.snapshot(raw)
     assert read_named("Cora", tmp_path / "root").n_nodes == make.N
     assert make.snapshot(raw).items() > before.items()
+
+
+@pytest.mark.parametrize("faults", [["busy"], ["cut"], ["cut", "no-ranges"]])
+def test_a_busy_server_is_asked_again_and_a_cut_transfer_resumed(site, tmp_path, capfd, faults):
+    path = make.gnn_benchmark(site / "photo", "amazon_electronics_photo")
+    for fault in faults:
+        (site / fault).touch()
+    (arrived,) = read_named("photo", tmp_path / "root").info.files
+    assert arrived.read_bytes() == path.read_bytes()
+    assert list(arrived.parent.iterdir()) == [arrived]
+    first, second = (site / "requests").read_text().splitlines()
+    assert first.startswith("all pyagc/")
+    assert second.startswith(f"bytes={path.stat().st_size - 9}-" if "cut" in faults else "all")
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_file_that_cannot_fit_is_refused_at_once(site, tmp_path):
+    make.gnn_benchmark(site / "photo", "amazon_electronics_photo")
+    (site / "huge").touch()
+    with pytest.raises(InputError, match="the disk has"):
+        read_named("photo", tmp_path / "root")
+    assert len((site / "requests").read_text().splitlines()) == 1
+
+
+@pytest.mark.parametrize("place", [".", "ogbn_arxiv"])
+def test_an_archive_fetched_by_hand_is_used(offline, tmp_path, place):
+    make.ogb_csv(tmp_path / "source/arxiv")
+    root = tmp_path / "root"
+    shutil.make_archive(str(root / place / "arxiv"), "zip", tmp_path / "source")
+    whole = (root / place / "arxiv.zip").read_bytes()
+    (root / place / "arxiv.zip").write_bytes(whole[:-30])
+    with pytest.raises(InputError, match=r"unpacked from .*arxiv\.zip") as error:
+        read_named("ogbn-arxiv", root)
+    assert error.value.kind == "damaged"
+    (root / place / "arxiv.zip").write_bytes(whole)
+    assert read_named("ogbn-arxiv", root).n_nodes == make.N
+    assert not offline
+
+
+def test_a_folder_can_be_the_mirror(tmp_path, monkeypatch):
+    make.planetoid(tmp_path / "mirror/cora")
+    monkeypatch.setenv("PYAGC_MIRROR", (tmp_path / "mirror").as_uri())
+    assert read_named("cora", tmp_path / "root").n_nodes == make.N
 
 
 @pytest.mark.parametrize("fault", ["hang-up", "absent", "web page"])
