@@ -11,9 +11,10 @@ from pathlib import Path
 
 import psutil
 from auto_common import igraph_leiden, score
-from common import data_dir, publish, table
+from common import PLANTED, publish, table
 
 from pyagc.io import load_graph
+from pyagc.io.datasets import write_planted
 
 SIZES = {
     "warm-up": (5_000, 100_000),
@@ -27,10 +28,7 @@ def planted(work: Path, size: str) -> Path:
     """The folder of the graph, which is written unless an earlier run finished it."""
     folder = work / size
     if not folder.exists():
-        with tempfile.TemporaryDirectory(dir=work) as scratch:
-            script, fresh = data_dir().parent / "planted.py", Path(scratch, size)
-            subprocess.run([sys.executable, script, fresh, *map(str, SIZES[size])], check=True)
-            fresh.rename(folder)
+        write_planted(folder, *SIZES[size], **PLANTED)
     return folder
 
 
@@ -65,7 +63,8 @@ def main() -> None:
     rows, times, ratios = [], {}, []
     for size in arguments.sizes:
         folder, shape = planted(arguments.work, size), [f"{count:,}" for count in SIZES[size]]
-        for options in [[], ["--memory-limit", "3GiB"]][: 1 + (size == "large")]:
+        variants = [[], ["--memory-limit", "3GiB"]] if size == "large" else [[]]
+        for options in variants:
             name = " ".join([f"auto, {size}", *options])
             nmi, times[name], *peaks = cluster(folder, *options)
             peaks = [f"{peak:.2f}" for peak in peaks]

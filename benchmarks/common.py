@@ -8,6 +8,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 RESULTS = Path(__file__).resolve().parent.parent / "docs" / "results"
+# The planted graphs of the benchmarks of scale: uneven classes that the features show faintly.
+PLANTED = {"n_classes": 47, "n_features": 100, "signal": 0.2, "evenness": 4.0, "degree_exponent": 3}
 
 
 def data_dir() -> Path:

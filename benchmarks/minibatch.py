@@ -13,9 +13,12 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from common import data_dir, publish, table
+from common import PLANTED, publish, table
+
+from pyagc.io.datasets import write_planted
 
 BATCH_SIZE = 256
 
@@ -77,8 +80,9 @@ def main() -> None:
     parser.add_argument("--nodes", type=int, default=500_000)
     nodes = parser.parse_args().nodes
     with tempfile.TemporaryDirectory() as folder:
-        graph, script = Path(folder, "graph"), data_dir().parent / "planted.py"
-        subprocess.run([sys.executable, script, graph, str(nodes), str(25 * nodes)], check=True)
+        graph = Path(folder, "graph")
+        with ProcessPoolExecutor(1) as pool:  # Commands would inherit this process's peak memory.
+            pool.submit(write_planted, graph, nodes, 25 * nodes, **PLANTED).result()
         results = {ranks: measure(graph, ranks) for ranks in (1, 2)}
     rows = [
         [

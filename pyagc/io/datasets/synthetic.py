@@ -1,11 +1,11 @@
 """A made-up dataset in OGB's binary layout, for examples and benchmarks that need no download."""
 
 import os
-from math import isqrt
 from pathlib import Path
 
 import numpy as np
 
+from pyagc.graph.planted import planted_graph
 from pyagc.utils.atomic import atomic_folder
 from pyagc.utils.errors import InputError
 
@@ -17,24 +17,33 @@ def write_planted(
     n_classes: int = 5,
     n_features: int = 32,
     seed: int = 0,
+    *,
+    inside: float = 0.5,
+    signal: float = 0.25,
+    evenness: float | None = None,
+    degree_exponent: float = 2.5,
 ) -> Path:
-    """Write a graph with planted classes into a new `folder`, and return that.
+    """Write a graph with planted classes and heavy-tailed degrees into `folder`, and return that.
 
-    Degrees are heavy-tailed, half of the edges are drawn within a class, and the features show
-    the class faintly. The split is 60% training, 20% validation and 20% test.
+    The split is 60% training, 20% validation and 20% test.
+
+    Args:
+        folder: A new or empty folder.
+        n_nodes: The number of nodes.
+        n_edges: The number of edges drawn, repeats and self loops included.
+        n_classes: The number of classes.
+        n_features: The number of features.
+        seed: The same seed gives the same graph.
+        inside: The share of edges that are drawn within a class. The others ignore the classes.
+        signal: The spread of the classes' mean features, where the noise has a spread of 1.
+        evenness: The Dirichlet concentration of the classes' shares, which differ more as it
+            falls. With None, they are equal.
+        degree_exponent: The exponent of the degrees' power law. Hubs grow as it falls towards 1.
     """
     if Path(folder).exists() and any(Path(folder).iterdir()):
-        raise InputError(f"{folder} is not empty. Name a new folder.")
-    rng = np.random.default_rng(seed)
-    labels = rng.integers(n_classes, size=n_nodes)
-    tickets = np.repeat(np.arange(n_nodes), rng.zipf(2.5, n_nodes).clip(max=isqrt(n_nodes)))
-    edges = rng.choice(tickets, (2, n_edges))
-    inside = np.where(rng.random(n_edges) < 0.5, labels[edges[0]], -1)
-    for label in np.unique(labels):
-        chosen = np.flatnonzero(inside == label)
-        edges[1, chosen] = rng.choice(tickets[labels[tickets] == label], len(chosen))
-    features = rng.standard_normal((n_nodes, n_features), np.float32)
-    features += 0.25 * rng.standard_normal((n_classes, n_features), np.float32)[labels]
+        raise InputError(f"{folder} is not empty. Name a new folder.", option="folder")
+    sizes = (n_nodes, n_edges, n_classes, n_features)
+    edges, features, labels = planted_graph(*sizes, seed, inside, signal, evenness, degree_exponent)
     splits = np.split(np.arange(n_nodes), [n_nodes * 3 // 5, n_nodes * 4 // 5])
 
     with atomic_folder(folder) as draft:
