@@ -133,7 +133,7 @@ def test_failure_leaves_the_earlier_file(name, graph, tmp_path, monkeypatch):
         raise OSError("No space left on device")
 
     (tmp_path / name).write_text("earlier")
-    monkeypatch.setattr(export.markup, "edge_chunks", full_disk)
+    monkeypatch.setattr(export.xml_graphs, "edge_chunks", full_disk)
     monkeypatch.setattr(export.graphs, "edge_chunks", full_disk)
     with pytest.raises(OSError, match="No space"):
         export_graph(tmp_path / name, graph, CLUSTERS, CONFIDENCE)
@@ -149,7 +149,7 @@ def test_paths_are_checked(graph, tmp_path):
         (tmp_path / "g.csv", r"\.gexf, \.graphml or \.parquet"),
         (tmp_path / "folder.gexf", "is a folder"),
         (edges / "g.gexf", "not a folder"),
-        (tmp_path / "g.parquet", "--overwrite"),
+        (tmp_path / "g.parquet", "overwrite=True"),
     ]:
         with pytest.raises(InputError, match=message):
             check_export_path(path, overwrite=False)

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from pyagc.graph import ReadInfo
+from pyagc.graph.labels import mask_splits, positions, single_task
 from pyagc.io.datasets.npz import read_sparse
 from pyagc.io.datasets.npz_archive import Npz, in_memory
-from pyagc.io.datasets.verification import checked, mask_splits, positions, reading, single_task
+from pyagc.io.datasets.verification import checked, reading
 from pyagc.io.parsed import Parsed
 
 GRAPHSAINT_FILES = ("adj_full.npz", "feats.npy", "class_map.json", "role.json")

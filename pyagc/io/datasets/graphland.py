@@ -8,7 +8,8 @@ import pandas as pd
 import yaml
 
 from pyagc.graph import ReadInfo
-from pyagc.io.datasets.verification import checked, damaged, mask_splits, positions, reading
+from pyagc.graph.labels import mask_splits, positions
+from pyagc.io.datasets.verification import checked, damaged, reading
 from pyagc.io.parsed import Parsed
 from pyagc.utils.errors import InputError, unknown_name
 
@@ -70,10 +71,11 @@ class GraphLandFiles:
     def masks(self, split: str) -> dict[str, np.ndarray]:
         """The ``train``, ``val`` and ``test`` masks of `split`."""
         if split not in SPLITS:
-            raise unknown_name("split", split, SPLITS)
+            raise unknown_name("split", split, SPLITS, "split")
         path = self.folder / f"split_masks_{split}.csv"
         if not path.exists():
-            raise InputError(f"{path} is missing: not every dataset has this split. Try RL or RH.")
+            message = f"{path} is missing: not every dataset has this split. Try RL or RH."
+            raise InputError(message, kind="not_found", option="split")
         with reading(path):
             table = pd.read_csv(path, index_col=0)
             if len(table) != len(self.features):

@@ -44,9 +44,11 @@ def _of_folder(folder: Path) -> Layout | None:
     if len(sets) > 1:
         raise InputError(
             f"{folder} holds several datasets ({', '.join(sets)}). "
-            "Give one of those names as the source, and this folder as the root."
+            "Give one of those names as the source, and this folder as the root.",
+            kind="ambiguous",
+            option="root",
         )
-    for marker in ogb.MARKERS[:2]:
+    for marker in (ogb.NODE_COUNT, ogb.NODE_COUNTS_BY_KIND):
         if marker in files:
             return Layout(ogb.read_ogb, files[marker])
     if "edge.csv.gz" in files and folder.name == "raw":

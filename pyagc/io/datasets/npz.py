@@ -7,10 +7,12 @@ import numpy as np
 import scipy.sparse as sp
 
 from pyagc.graph import Matrix, ReadInfo
+from pyagc.graph.labels import mask_splits, single_task
 from pyagc.io.datasets.npz_archive import Npz
-from pyagc.io.datasets.verification import check_fits, checked, csr, mask_splits, single_task
+from pyagc.io.datasets.verification import check_fits, checked, csr
 from pyagc.io.parsed import Parsed
 from pyagc.utils.errors import InputError
+from pyagc.utils.spelling import spell
 
 
 def _matrix(file: Npz, name: str) -> Matrix | None:
@@ -43,7 +45,9 @@ def _from_adjacency(matrix: Matrix, info: ReadInfo) -> Parsed:
     if rows != columns:
         raise InputError(
             f"{info.files[0]} holds a {rows} × {columns} matrix, but an adjacency matrix is "
-            "square. If these are features, give the edges as the source and this as --features."
+            "square. If these are features, give the edges as the source and this as "
+            f"{spell('features')}.",
+            option="features",
         )
     entries = sp.coo_array(matrix)
     return Parsed(rows, entries.row, entries.col, entries.data.astype(np.float64), info=info)

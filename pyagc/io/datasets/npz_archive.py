@@ -1,4 +1,7 @@
-"""NumPy archives, read in pieces, without pickle and without trusting declared sizes."""
+"""NumPy archives, read in pieces, without pickle and without trusting declared sizes.
+
+Not ``np.load``, which holds each array whole: ``convert`` streams those that do not fit in memory.
+"""
 
 import math
 import zipfile

@@ -10,14 +10,15 @@ import pyarrow as pa
 import pyarrow.csv
 
 from pyagc.graph import ReadInfo
+from pyagc.graph.labels import positions, single_task
 from pyagc.graph.merging import index_type
 from pyagc.io.datasets.npz_archive import Allocate, Npz, in_memory
-from pyagc.io.datasets.verification import checked, damaged, positions, reading, single_task
+from pyagc.io.datasets.verification import checked, damaged, reading
 from pyagc.io.limits import check_expansion
 from pyagc.io.parsed import Parsed
 from pyagc.utils.errors import InputError
 
-MARKERS = ("num-node-list.csv.gz", "num-node-dict.csv.gz", "edge.csv.gz", "data.npz")
+NODE_COUNT, NODE_COUNTS_BY_KIND = "num-node-list.csv.gz", "num-node-dict.csv.gz"
 _BLOCK = 2**22
 # Deflate cannot pack tighter than this, so a count that needs more is wrong.
 _MAX_RATIO = 1032
@@ -92,7 +93,7 @@ class OgbFolder:
     among those nodes.
 
     Args:
-        path: One of the `MARKERS` in the dataset's ``raw`` folder.
+        path: The file of node counts or of edges in the dataset's ``raw`` folder.
     """
 
     def __init__(self, path: Path) -> None:
@@ -106,9 +107,9 @@ class OgbFolder:
                     self.n_nodes = self._single(file["num_nodes_list"].ravel().tolist())
                     self.edge_files = {path: self._single(file["num_edges_list"].ravel().tolist())}
             else:
-                folders = self._choose_kind() if path.name == MARKERS[1] else [raw]
+                folders = self._choose_kind() if path.name == NODE_COUNTS_BY_KIND else [raw]
                 if not self.kind:
-                    self.n_nodes = self._count(raw / "num-node-list.csv.gz")
+                    self.n_nodes = self._count(raw / NODE_COUNT)
                 self.edge_files = {
                     folder / "edge.csv.gz": self._count(folder / "num-edge-list.csv.gz")
                     for folder in folders
@@ -132,7 +133,7 @@ class OgbFolder:
         """Settle on the labelled kind of node, and list the relations within it."""
         kinds, flags = _first_lines(self.raw / "nodetype-has-label.csv.gz", 2)
         self.kind = dict(zip(flags, kinds, strict=True))["True"]
-        kinds, counts = _first_lines(self.raw / MARKERS[1], 2)
+        kinds, counts = _first_lines(self.raw / NODE_COUNTS_BY_KIND, 2)
         self.n_nodes = self._single([counts[kinds.index(self.kind)]])
         self.info.notes.append(f"Only the {self.kind} nodes and the edges among them were read.")
         return [
@@ -184,8 +185,10 @@ class OgbFolder:
 
     def _splits(self) -> dict[str, np.ndarray]:
         found = sorted(self.raw.parent.glob(str(Path("split/*", self.kind, "train.csv.gz"))))
+        if not found:
+            return {}
         splits = {}
-        for name in ("train", "valid", "test") if found else ():
+        for name in ("train", "valid", "test"):
             path = found[0].with_name(f"{name}.csv.gz")
             parts = [np.empty(0, np.int64)]
             for block in _blocks(path, np.int64):
@@ -208,13 +211,14 @@ class OgbFolder:
 
 
 def read_ogb(path: Path) -> Parsed:
-    """Read a whole dataset, given one of the `MARKERS` in its ``raw`` folder."""
+    """Read a whole dataset, given a file as :class:`OgbFolder` takes it."""
     folder = OgbFolder(path)
     allocate = in_memory(f"The {folder.n_edges:,} edges of {folder.raw}")
     ends, start = allocate((2, folder.n_edges), index_type(folder.n_nodes)), 0
     for source, target in folder.edges():
         stop = start + len(source)
-        ends[0, start:stop], ends[1, start:stop], start = source, target, stop
+        ends[0, start:stop], ends[1, start:stop] = source, target
+        start = stop
     parsed = folder.nodes()
     parsed.source, parsed.target = ends
     return parsed

@@ -11,7 +11,8 @@ import numpy as np
 import scipy.sparse as sp
 
 from pyagc.graph import ReadInfo
-from pyagc.io.datasets.verification import check_fits, checked, csr, positions, reading
+from pyagc.graph.labels import positions
+from pyagc.io.datasets.verification import check_fits, checked, csr, reading
 from pyagc.io.limits import check_declared
 from pyagc.io.parsed import Parsed
 from pyagc.utils.errors import InputError

@@ -12,6 +12,7 @@ import numpy as np
 import psutil
 import scipy.sparse as sp
 
+from pyagc.graph.labels import positions
 from pyagc.io.limits import check_declared
 from pyagc.io.parsed import Parsed
 from pyagc.utils.errors import InputError
@@ -35,7 +36,9 @@ _FAULTS = (
 def reading(path: Path) -> Iterator[None]:
     """Turn whatever a missing or damaged `path` makes a parser raise into an InputError."""
     if not path.exists():
-        raise InputError(f"{path} is missing. Copy or download the dataset again.")
+        raise InputError(
+            f"{path} is missing. Copy or download the dataset again.", kind="not_found"
+        )
     try:
         yield
     except InputError:
@@ -49,7 +52,8 @@ def reading(path: Path) -> Iterator[None]:
 
 def damaged(path: Path, cause: str) -> InputError:
     """The error for a file that is not what its layout promises."""
-    return InputError(f"{path} is damaged: {cause.rstrip('.')}. Copy or download it again.")
+    message = f"{path} is damaged: {cause.rstrip('.')}. Copy or download it again."
+    return InputError(message, kind="damaged")
 
 
 def check_fits(n_bytes: int, what: str) -> None:
@@ -59,19 +63,9 @@ def check_fits(n_bytes: int, what: str) -> None:
         raise InputError(
             f"{what} would take {n_bytes / 2**30:,.1f} GiB, and this machine has "
             f"{total / 2**30:,.1f} GiB. If the size is right, run `pyagc convert` on the source "
-            "and use the store; if not, the file is damaged."
+            "and use the store; if not, the file is damaged.",
+            kind="limit",
         )
-
-
-def positions(values: np.ndarray, n_nodes: int, what: str) -> np.ndarray:
-    """`values` as integers, once each is known to number a node."""
-    values = np.asarray(values)
-    if values.dtype.kind not in "iu" and not np.array_equal(values, np.floor(values)):
-        raise ValueError(f"{what} must hold whole numbers")
-    if values.size and not 0 <= values.min() <= values.max() < n_nodes:
-        wrong = values.min() if values.min() < 0 else values.max()
-        raise ValueError(f"{what} names node {wrong}, but the nodes are 0 to {n_nodes - 1}")
-    return values if values.dtype in (np.int32, np.int64) else values.astype(np.int64)
 
 
 def csr(data: np.ndarray, indices: np.ndarray, indptr: np.ndarray, shape: object) -> sp.csr_array:
@@ -80,18 +74,6 @@ def csr(data: np.ndarray, indices: np.ndarray, indptr: np.ndarray, shape: object
     matrix = sp.csr_array((np.asarray(data, np.float32), indices, indptr), (rows, columns))
     matrix.check_format(full_check=True)
     return matrix
-
-
-def mask_splits(masks: dict[str, np.ndarray], n_nodes: int) -> dict[str, np.ndarray]:
-    """Node positions from boolean masks; of several splits, the first."""
-    splits = {}
-    for name, mask in masks.items():
-        if mask.ndim == 2:
-            mask = mask[0] if mask.shape[1] == n_nodes else mask[:, 0]
-        if mask.shape != (n_nodes,):
-            raise ValueError(f"the {name} mask has {mask.size} entries for {n_nodes} nodes")
-        splits[name] = np.flatnonzero(mask)
-    return splits
 
 
 def checked(parsed: Parsed) -> Parsed:
@@ -114,15 +96,3 @@ def checked(parsed: Parsed) -> Parsed:
     if parsed.weights is not None and (parsed.weights == 1).all():
         parsed.weights = None
     return parsed
-
-
-def single_task(labels: np.ndarray, notes: list[str]) -> np.ndarray | None:
-    """One label per node, from a column or from one-hot rows; None for several tasks."""
-    if labels.ndim != 2:
-        return labels
-    if labels.shape[1] == 1:
-        return labels[:, 0]
-    if np.isin(labels, (0, 1)).all() and labels.sum(axis=1).max(initial=0) <= 1:
-        return np.where(labels.any(axis=1), labels.argmax(axis=1), -1)
-    notes.append(f"Each node has {labels.shape[1]} labels and no single class, so none is scored.")
-    return None

@@ -1,19 +1,13 @@
 """The CSV of each node's cluster, safe to open in a spreadsheet."""
 
 import os
-import re
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pyagc.io.export.cells import (
-    chunks,
-    column_text,
-    join,
-    write_lines,
-)
+from pyagc.io.export.cells import chunks, column_text, join, write_lines
 from pyagc.utils.atomic import atomic_file
 
 _FORMULA = r"^'* *[-=+@\t\r\n]"
@@ -40,24 +34,26 @@ def write_clusters_csv(
         file.write(b"node,cluster,confidence\n")
         for rows in chunks(len(clusters)):
             nodes = np.arange(rows.start, rows.stop) if ids is None else np.asarray(ids[rows])
-            cells = (
-                column_text(nodes) if nodes.dtype.kind in "iu" else _csv_cells(column_text(nodes))
-            )
+            cells = column_text(nodes)
+            if nodes.dtype.kind not in "iu":
+                cells = _quoted(_marked(cells))
             sure = column_text(np.round(np.asarray(confidence[rows], np.float64), 6))
             write_lines(file, cells, ",", column_text(clusters[rows]), ",", sure, "\n")
 
 
 def as_text_cell(value: Any) -> Any:
     """`value`, with the mark of :func:`write_clusters_csv` if a spreadsheet would run it."""
-    runs = isinstance(value, str) and re.match(_FORMULA, value)
-    return f"'{value}" if runs and not re.match(_NEGATIVE_NUMBER, value) else value
+    return _marked(column_text([value]))[0].as_py() if isinstance(value, str) else value
 
 
-def _csv_cells(text: pa.Array) -> pa.Array:
+def _marked(text: pa.Array) -> pa.Array:
     runs = pc.and_not(
         pc.match_substring_regex(text, _FORMULA), pc.match_substring_regex(text, _NEGATIVE_NUMBER)
     )
-    text = pc.if_else(runs, join("'", text), text)
+    return pc.if_else(runs, join("'", text), text)
+
+
+def _quoted(text: pa.Array) -> pa.Array:
     # Spreadsheets in many countries split at semicolons, which would start a new cell.
     splits = pc.match_substring_regex(text, '[",;\t\r\n]')
     return pc.if_else(splits, join('"', pc.replace_substring(text, '"', '""'), '"'), text)

@@ -11,15 +11,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pyagc.graph import Adjacency, Graph
-from pyagc.io.export.cells import (
-    XML_TYPES,
-    column_text,
-    edge_chunks,
-    value_text,
-)
+from pyagc.io.export.cells import XML_TYPES, column_text, edge_chunks, value_text
 from pyagc.io.export.xml_graphs import XML_ESCAPES, write_gexf, write_graphml
 from pyagc.utils.atomic import atomic_file
 from pyagc.utils.errors import InputError
+from pyagc.utils.spelling import spell
 
 
 def check_export_path(
@@ -47,7 +43,8 @@ def check_export_path(
         if os.path.exists(file) and any(file.samefile(source) for source in existing):
             raise InputError(f"Cannot export to {file}: it is an input. Choose another name.")
         if os.path.exists(file) and not overwrite:
-            raise InputError(f"{file} exists. Pass --overwrite or export to another name.")
+            remedy = f"Pass {spell('overwrite', True)} or export to another name."
+            raise InputError(f"{file} exists. {remedy}", option="overwrite")
     folder = next(parent for parent in path.resolve().parents if os.path.exists(parent))
     if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
         raise InputError(
@@ -89,7 +86,8 @@ def _edge_file(path: Path) -> Path:
 def _user_columns(graph: Graph) -> dict[Any, pd.Series]:
     """Every column as the user wrote it, but with numbers, booleans and dates typed."""
     columns = {} if graph.raw_table is None else dict(graph.raw_table.items())
-    for name, column in () if graph.table is None else graph.table.items():
+    typed = {} if graph.table is None else dict(graph.table.items())
+    for name, column in typed.items():
         if name not in columns or column.dtype.kind in (*XML_TYPES, "M"):
             columns[name] = column
     label = next((column.name for column in graph.info.columns if column.role == "label"), None)

@@ -10,6 +10,7 @@ from pyagc.io.formats import hdf5, stored_edges
 from pyagc.io.formats.request import Request
 from pyagc.io.parsed import Parsed
 from pyagc.utils.errors import require, unknown_name
+from pyagc.utils.spelling import spell
 
 
 def read_anndata(request: Request) -> Parsed:
@@ -18,14 +19,16 @@ def read_anndata(request: Request) -> Parsed:
     request.record()
     require("zarr" if path.is_dir() else "h5py", "anndata", "Reading AnnData")
     with hdf5.damage(request, "AnnData", "Save it again with write_h5ad"):
-        limits.check_expansion(path, *(_zarr_sizes if path.is_dir() else hdf5.sizes)(path))
+        declared, stored = _zarr_sizes(path) if path.is_dir() else hdf5.sizes(path)
+        limits.check_expansion(path, declared, stored)
         anndata = require("anndata", "anndata", "Reading AnnData")
         data = anndata.read_zarr(path) if path.is_dir() else anndata.read_h5ad(path)
     return from_anndata(request, data)
 
 
 def _zarr_sizes(path: Path) -> tuple[int, int]:
-    groups, declared = [require("zarr", "anndata", "Reading AnnData").open_group(path, mode="r")], 0
+    zarr = require("zarr", "anndata", "Reading AnnData")
+    groups, declared = [zarr.open_group(path, mode="r")], 0
     while groups:
         group = groups.pop()
         declared += sum(array.size * array.dtype.itemsize for _, array in group.arrays())
@@ -61,10 +64,10 @@ def from_anndata(request: Request, data: Any) -> Parsed:
     # obs holds cell types and earlier clusterings, which would give the answer away.
     known = {str(name).lower() for name in data.obs}
     if request.label is not None and request.nodes is None and request.label.lower() not in known:
-        raise unknown_name("column of obs", request.label, data.obs)
+        raise unknown_name("column of obs", request.label, data.obs, "label")
     named = [name for name in data.obs if str(name).lower() in request.named_columns]
     if named:
         parsed.table = data.obs[named].reset_index(drop=True)
     if len(named) < len(known):
-        request.info.note("Columns of obs are features only if --columns names them.")
+        request.info.note(f"Columns of obs are features only if {spell('columns')} names them.")
     return parsed

@@ -65,7 +65,7 @@ def detect(path: Path, nodes: Path | None = None) -> str | None:
 
     Args:
         path: A file or a zarr folder.
-        nodes: The file given as ``--nodes``, which may be the companion that tells.
+        nodes: The user's node file, which may be the companion that tells.
     """
     if path.is_dir():
         is_zarr = any((path / name).is_file() for name in (".zgroup", "zarr.json"))
@@ -86,14 +86,11 @@ def detect(path: Path, nodes: Path | None = None) -> str | None:
     if start.startswith(("<?xml", "<!DOCTYPE")):  # The reader says what is wrong with it.
         return "graphml"
     name = path.name.lower()
-    if (
-        name.startswith("out.")
-        and suffix(path) not in _TABLE_SUFFIXES
-        and _NUMBERED_EDGE.match(start)
-    ):
-        return "konect"
-    if name.startswith("ent.") and suffix(path) not in _TABLE_SUFFIXES and konect.edge_file(path):
-        return "konect"
+    if suffix(path) not in _TABLE_SUFFIXES:
+        if name.startswith("out.") and _NUMBERED_EDGE.match(start):
+            return "konect"
+        if name.startswith("ent.") and konect.edge_file(path):
+            return "konect"
     if all(linqs.find_files(path, nodes)):
         return "linqs"
     return "musae" if musae.find_files(path, nodes) else None
@@ -111,17 +108,17 @@ def read(
     Args:
         path: Any file of the graph.
         format: The name of its format.
-        options: The user's flags.
-        nodes: The file given as ``--nodes``. If it is part of the format, it is read and listed
+        options: How to read it.
+        nodes: The user's node file. If it is part of the format, it is read and listed
             in ``info.files``.
-        label: The name given as ``--label``.
+        label: The attribute that holds the labels.
     """
     if format.lower() not in _READERS:
-        raise unknown_name("format", format, FORMATS)
+        raise unknown_name("format", format, FORMATS, "format")
     request = Request(path, options, nodes, label, ReadInfo(format.lower()))
     parsed = _READERS[format.lower()](request)
     if parsed.n_nodes == 0:
-        raise request.error(None, "the graph has no nodes")
+        raise request.damaged(None, "the graph has no nodes")
     return parsed
 
 
@@ -146,9 +143,8 @@ def pair_folder(folder: Path) -> Path | None:
     if detect(folder):
         return folder
     found = set()
-    for path in [*files_in(folder), *files_in(folder / "edges"), *folder.glob("*.zarr")][
-        :_MOST_FILES
-    ]:
+    candidates = [*files_in(folder), *files_in(folder / "edges"), *folder.glob("*.zarr")]
+    for path in candidates[:_MOST_FILES]:
         with suppress(InputError):
             found.add(_main_file(path))
     graphs = sorted(path for path in found if path is not None)
@@ -158,5 +154,5 @@ def pair_folder(folder: Path) -> Path | None:
     if len(graphs) > 1:
         listed = ", ".join(str(path.relative_to(folder)) for path in graphs[:10])
         problem = f"the folder holds {len(graphs)} graphs ({listed})"
-        raise file_error(folder, None, problem, "Pass the file of one")
+        raise file_error(folder, None, problem, "Pass the file of one", "ambiguous")
     return graphs[0] if graphs else None

@@ -30,7 +30,7 @@ class _Gexf(Document):
     @property
     def records(self) -> Records:
         if not self.graphs:
-            raise self.request.error(self.line, "nodes or edges stand outside a <graph>")
+            raise self.request.damaged(self.line, "nodes or edges stand outside a <graph>")
         return self.graphs[-1][1]
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
@@ -59,11 +59,7 @@ class _Gexf(Document):
 
     def _add_value(self, attributes: dict[str, str]) -> None:
         domain, row = self.owners[-1]
-        key = (
-            attributes["for"]
-            if "for" in attributes
-            else self.required("attvalue", attributes, "id")
-        )
+        key = self.required("attvalue", attributes, "for" if "for" in attributes else "id")
         title, kind = self.declared.get((domain, key), (key, "string"))
         text = self.required("attvalue", attributes, "value")
         if domain == "edge" and title.lower() == "weight":
@@ -81,7 +77,8 @@ class _Gexf(Document):
         if tag in ("node", "edge"):
             self.owners.pop()
         elif tag == "default" and self.chunks is not None:
-            (title, kind), text, self.chunks = self.last, "".join(self.chunks).strip(), None
+            title, kind = self.last
+            text, self.chunks = "".join(self.chunks).strip(), None
             records = self.records
             defaults = records.node_defaults if self.domain == "node" else records.edge_defaults
             if text:

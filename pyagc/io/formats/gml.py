@@ -10,6 +10,7 @@ from pyagc.io import limits, text
 from pyagc.io.formats.records import Records
 from pyagc.io.formats.request import Request
 from pyagc.io.parsed import Parsed
+from pyagc.utils.errors import quote
 
 _GAP = r"(?:\s++|#[^\n]*+)*+"
 _WORD = r'[^\s\[\]"]++'
@@ -18,6 +19,7 @@ _STRING = r'"[^"]*+(?:(?<=\\)"(?![ \t]*+[\n\]])[^"\n]*+)*"'
 _ITEM = re.compile(rf"{_GAP}(?:(\])|({_WORD})\s*+(\[|{_STRING}|{_WORD})|(\S)|\Z)")
 _REFERENCE = re.compile(r"&(?:#([0-9]{1,7})|#[xX]([0-9a-fA-F]{1,6})|\w{1,32});")
 _NAMES = {"id", "source", "target", "label", "name"}
+_SURROGATES = range(0xD800, 0xE000)
 _LIST_START = "_networkx_list_start"
 
 
@@ -25,7 +27,7 @@ def _character(match: re.Match[str]) -> str:
     if match[1] is None and match[2] is None:
         return html.entities.html5.get(match[0][1:], match[0])
     code = int(match[1]) if match[1] else int(match[2], 16)
-    return chr(code) if code <= sys.maxunicode and not 0xD800 <= code < 0xE000 else match[0]
+    return chr(code) if code <= sys.maxunicode and code not in _SURROGATES else match[0]
 
 
 def _value(key: str, token: str) -> Any:
@@ -53,7 +55,7 @@ def _items(request: Request) -> Iterator[tuple[int, list[str], str | None, Any]]
         at = match.start(match.lastindex)
         line, counted = line + content.count("\n", counted, at), at
         if stray or (closing and not path):
-            problem = f"a key and its value were expected at {limits.quote(content[at : at + 30])}"
+            problem = f"a key and its value were expected at {quote(content[at : at + 30])}"
             raise request.error(line, problem, "Check its quotes and brackets, and that it is GML")
         if closing:
             yield line, path, None, None
@@ -64,9 +66,9 @@ def _items(request: Request) -> Iterator[tuple[int, list[str], str | None, Any]]
             path.append(key.lower())
         else:
             problem = f"lists are nested deeper than the limit of {limits.MAX_NESTING}"
-            raise request.error(line, problem)
+            raise request.past_limit(line, problem)
     if path:
-        raise request.error(line, f"it is cut short: the list {limits.quote(path[-1])} never ends")
+        raise request.damaged(line, f"it is cut short: the list {quote(path[-1])} never ends")
 
 
 def _add(records: Records, kind: str, found: dict[str, list[Any]], line: int) -> None:
@@ -115,6 +117,6 @@ def read_gml(request: Request) -> Parsed:
     declared = set(records.ids)
     for line, *ends in zip(records.edge_lines, records.source, records.target, strict=True):
         if unknown := [end for end in ends if end not in declared]:
-            problem = f"the edge names the id {limits.quote(unknown[0])}, which no node has"
+            problem = f"the edge names the id {quote(unknown[0])}, which no node has"
             raise request.error(line, problem, "Add the node or remove the edge")
     return records.finish(["label", "name"])

@@ -63,7 +63,7 @@ class _GraphML(Document):
 
     def _add(self, tag: str, attributes: dict[str, str]) -> None:
         if "graph" not in self.open:
-            raise self.request.error(self.line, f"<{tag}> stands outside a <graph>")
+            raise self.request.damaged(self.line, f"<{tag}> stands outside a <graph>")
         records = self.graphs[-1][1]
         if tag == "node":
             row = records.add_node(self.required(tag, attributes, "id"), {}, self.line)
@@ -101,5 +101,6 @@ def read_graphml(request: Request) -> Parsed:
             if key.domain in ("edge", "all"):
                 records.edge_defaults[key.name] = key.default
     # igraph, Cytoscape and yEd make up the ids, and keep the user's in an attribute.
-    named = "v_name" in document.keys or "SUID" in records.node_values
-    return records.finish(["name"] if named else [_YED_LABEL] if document.has_yed_labels else [])
+    if "v_name" in document.keys or "SUID" in records.node_values:
+        return records.finish(["name"])
+    return records.finish([_YED_LABEL] if document.has_yed_labels else [])

@@ -46,7 +46,7 @@ def read_konect(request: Request) -> Parsed:
         elif match := _SIZES.fullmatch(line):
             sizes = (number, int(match[1]), int(match[2]), int(match[3] or match[2]))
     else:
-        raise request.error(None, "it is empty or holds only comments")
+        raise request.damaged(None, "it is empty or holds only comments")
     body = chain([(number, line)], (item for item in lines if item[1][0] not in "%#"))
     # Under "unweighted", a third column of ones only holds the place before the times.
     rows = stored_edges.read_rows(request, body, weighted=weighting != "unweighted")
@@ -60,7 +60,9 @@ def read_konect(request: Request) -> Parsed:
         number, n_edges, *counts = sizes
         if len(rows.lines) < n_edges and (weights is None or weights.sum() != n_edges):
             problem = f"it declares {n_edges:,} edges but has {len(rows.lines):,}"
-            raise request.error(number, problem, "Check if it is cut short, or correct the number")
+            raise request.damaged(
+                number, problem, "Check if it is cut short, or correct the number"
+            )
         counts = counts if bipartite else [max(counts)]
         for side, count in enumerate(counts):
             limits.check_declared(request.path, number, count, "nodes")
@@ -120,7 +122,7 @@ def _read_attributes(request: Request, name: str) -> pd.DataFrame:
     while body and not body[-1][1]:
         body.pop()
     if not body:
-        raise request.error(None, "it is empty or holds only comments")
+        raise request.damaged(None, "it is empty or holds only comments")
     if not header:
         cells = [line.strip('"') or None for _, line in body]
         return pd.DataFrame({name: cells}, pd.RangeIndex(1, len(body) + 1), dtype=object)
@@ -144,7 +146,7 @@ def _fields(request: Request, number: int, line: str, count: int) -> list[str]:
         try:
             fields = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
         except csv.Error as error:
-            raise request.error(number, f"the row cannot be split ({error})") from error
+            raise request.damaged(number, f"the row cannot be split ({error})") from error
     if len(fields) != count:
         problem = f"the row has {len(fields)} values, but the header names {count}"
         raise request.error(number, problem, "Put quotes around values with spaces in them")

@@ -13,12 +13,13 @@ import scipy.sparse as sp
 from pyagc.io import limits
 from pyagc.io.formats import stored_edges
 from pyagc.io.formats.companions import find
-from pyagc.io.formats.request import Request
+from pyagc.io.formats.request import CUT_SHORT, Request
 from pyagc.io.parsed import Parsed
 from pyagc.io.text import plain_name
+from pyagc.utils.errors import quote
+from pyagc.utils.spelling import spell
 
 _ENDINGS = ((".cites", ".content"), (".directed.cites.tab", ".node.paper.tab"))
-_CUT_SHORT = "Correct it, or check if the file is cut short"
 
 
 @dataclass
@@ -63,13 +64,14 @@ def read_linqs(request: Request) -> Parsed:
     cites, papers = find_files(request.path, request.nodes)
     if cites is None or (papers := papers or request.nodes) is None:
         problem = "a .cites and a .content file are needed, and the other is not beside it"
-        raise request.error(None, problem, "Pass it with --nodes")
+        raise request.error(None, problem, f"Pass it with {spell('nodes')}", "not_found", "nodes")
     request = replace(request, path=cites)
     source, target = _read_links(request)
     described = replace(request, path=papers)
-    content = (_read_tab if plain_name(papers).endswith(".tab") else _read_content)(described)
+    is_tab = plain_name(papers).endswith(".tab")
+    content = _read_tab(described) if is_tab else _read_content(described)
     if not content.ids:
-        raise described.error(None, "it is empty")
+        raise described.damaged(None, "it is empty")
     stored_edges.check_unique(described, content.ids, content.lines)
 
     parsed = stored_edges.locate(request, content.ids, source, target)
@@ -94,15 +96,16 @@ def _fields(line: str) -> list[str]:
 def _read_links(request: Request) -> tuple[list[str], list[str]]:
     source, target = [], []
     is_tab = plain_name(request.path).endswith(".tab")
-    for number, line in request.lines(("#", "%", *("DIRECTED", "NO_FEATURES") * is_tab)):
+    comments = ("#", "%", "DIRECTED", "NO_FEATURES") if is_tab else ("#", "%")
+    for number, line in request.lines(comments):
         ends = re.findall(r"\tpaper:(\S+)", line) if is_tab else _fields(line)
         if len(ends) != 2:
-            problem = f"a link is two ids, but the line is {limits.quote(line)}"
-            raise request.error(number, problem, _CUT_SHORT)
+            problem = f"a link is two ids, but the line is {quote(line)}"
+            raise request.damaged(number, problem, CUT_SHORT)
         source.append(ends[0].strip())
         target.append(ends[1].strip())
     if not source:
-        raise request.error(None, "it is empty")
+        raise request.damaged(None, "it is empty")
     return source, target
 
 
@@ -114,7 +117,7 @@ def _read_content(request: Request) -> _Content:
         content.width = content.width if content.ids else max(len(fields) - 2, 0)
         if len(fields) != content.width + 2:
             problem = f"the row has {len(fields):,} values, not {content.width + 2:,}"
-            raise request.error(number, problem, _CUT_SHORT)
+            raise request.damaged(number, problem, CUT_SHORT)
         cells = {index: cell for index, cell in enumerate(fields[1:-1]) if cell != "0"}
         content.add(request, number, fields[0], fields[-1], cells)
     return content
@@ -132,7 +135,7 @@ def _read_tab(request: Request) -> _Content:
         node, *pairs = line.split("\t")
         row = dict(pair.partition("=")[::2] for pair in pairs)
         if "label" not in row or row.keys() - words.keys() - {"label", "summary"}:
-            raise request.error(number, "the row has no label, or an unknown word", _CUT_SHORT)
+            raise request.damaged(number, "the row has no label, or an unknown word", CUT_SHORT)
         cells = {words[word]: value for word, value in row.items() if word in words}
         content.add(request, number, node, row["label"], cells)
     content.width, content.names = len(words), [word.removeprefix("w-") for word in words]

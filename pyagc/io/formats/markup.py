@@ -7,7 +7,8 @@ from xml.parsers import expat
 from pyagc.io import limits, text
 from pyagc.io.formats.records import Records
 from pyagc.io.formats.request import Request
-from pyagc.utils.errors import InputError
+from pyagc.utils.errors import InputError, quote
+from pyagc.utils.spelling import spell
 
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 _ENCODING_FAULTS = {
@@ -83,7 +84,7 @@ class Document:
     def chosen_graph(self) -> Records:
         """The graph to read."""
         if not self.graphs:
-            raise self.request.error(None, "it has no <graph> element")
+            raise self.request.damaged(None, "it has no <graph> element")
         return self.graphs[self.request.choose_graph([name for name, _ in self.graphs])][1]
 
     def feed(self, pieces: Iterator[bytes]) -> Self:
@@ -94,7 +95,7 @@ class Document:
             fed += len(piece)
             if fed - self._parser.CurrentByteIndex > limits.MAX_LINE_BYTES:
                 problem = f"a tag is longer than the limit of {limits.MAX_LINE_BYTES >> 20} MiB"
-                raise self.request.error(self.line, problem)
+                raise self.request.past_limit(self.line, problem)
         self._parser.Parse(b"", True)
         return self
 
@@ -102,11 +103,11 @@ class Document:
         tag = name.rpartition(":")[2]
         if len(self.open) >= limits.MAX_NESTING:
             problem = f"elements are nested deeper than the limit of {limits.MAX_NESTING}"
-            raise self.request.error(self.line, problem)
+            raise self.request.past_limit(self.line, problem)
         if self.open:
             self.start(tag, attributes)
         elif tag != self.root:
-            problem = f"it starts with the element {limits.quote(tag)}, not <{self.root}>"
+            problem = f"it starts with the element {quote(tag)}, not <{self.root}>"
             raise self.request.error(self.line, problem, "Export the graph as GraphML or GEXF")
         self.open.append(tag)
 
@@ -118,7 +119,7 @@ class Document:
             self.chunks.append(data)
 
     def _entity(self, name: str, *_: Any) -> None:
-        problem = f"it uses the XML entity {limits.quote(name)}, and entities are not expanded"
+        problem = f"it uses the XML entity {quote(name)}, and entities are not expanded"
         raise self.request.error(self.line, problem, "Write the text out and remove the DOCTYPE")
 
     @classmethod
@@ -138,12 +139,13 @@ class Document:
         except expat.ExpatError as error:
             reason = expat.ErrorString(error.code)
             problem = f"it is empty, cut short or not well-formed XML ({reason})"
-            raise request.error(error.lineno, problem) from error
+            raise request.damaged(error.lineno, problem) from error
         except InputError:
             raise
         except (LookupError, ValueError) as error:  # How expat refuses an encoding.
-            problem = f"its declared encoding cannot be read ({limits.quote(error)})"
-            raise request.error(1, problem, "Name it with --encoding") from error
+            problem = f"its declared encoding cannot be read ({quote(error)})"
+            remedy = f"Name it with {spell('encoding')}"
+            raise request.error(1, problem, remedy, option="encoding") from error
 
 
 def _raw(request: Request) -> Iterator[bytes]:

@@ -7,8 +7,9 @@ import scipy.sparse as sp
 
 from pyagc.io import limits
 from pyagc.io.formats import hdf5
-from pyagc.io.formats.mat5 import from_cells
+from pyagc.io.formats.mat5 import cell_vector
 from pyagc.io.formats.request import Request
+from pyagc.io.formats.stored_edges import numeric_matrix
 from pyagc.utils.errors import require
 
 
@@ -38,10 +39,7 @@ def _value(request: Request, item: Any, in_cell: bool = False) -> Any:
         data, rows = (item[part][()] if part in item else np.zeros(0) for part in ("data", "ir"))
         starts = item["jc"][()].astype(np.int64)
         matrix = sp.csc_array((data, rows.astype(np.int64), starts), shape)
-        if (np.diff(starts) < 0).any():
-            raise ValueError("its index pointer decreases")
-        matrix.check_format(full_check=True)
-        return matrix.tocoo()
+        return sp.coo_array(numeric_matrix(request, matrix, item.name))
     special = {"MATLAB_empty", "MATLAB_object_decode"} & set(attributes)
     if special or getattr(item, "ndim", 0) != 2:
         return None
@@ -50,6 +48,5 @@ def _value(request: Request, item: Any, in_cell: bool = False) -> Any:
         lines = (row.astype("<u2").tobytes().decode("utf-16-le", "replace") for row in values)
         return np.array([line.rstrip(" \0") for line in lines], object)
     if kind == b"cell" and not in_cell:
-        cells = from_cells([_value(request, item.file[at], True) for at in values.ravel("F")])
-        return None if isinstance(cells, dict) else cells
+        return cell_vector([_value(request, item.file[at], True) for at in values.ravel("F")])
     return values if values.dtype.kind in "biuf" else None

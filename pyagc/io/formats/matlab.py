@@ -59,12 +59,13 @@ def read_matlab(request: Request) -> Parsed:
     variables = version.read_variables(request)
     name = _adjacency(request, variables)
     parsed = stored_edges.matrix_graph(request, variables.pop(name), quote(name), first_id=1)
-    n_nodes, roles = parsed.n_nodes, [f"{quote(name)} the edges"]
+    n_nodes, roles = parsed.n_nodes, [f"{quote(name)} gives the edges"]
     per_node = {name: value for name, value in variables.items() if n_nodes in value.shape}
 
     asked = [name for name in per_node if name.lower() == (request.label or "").lower()]
     labels = _named(_LABELS, per_node)
-    for name in (asked or labels)[:1]:
+    if asked or labels:
+        name = (asked or labels)[0]
         values = per_node[name]
         values = values if values.shape[0] == n_nodes else values.T
         parsed.labels = stored_edges.class_labels(request, values, name, n_nodes)
@@ -73,12 +74,13 @@ def read_matlab(request: Request) -> Parsed:
             roles.append(f"{quote(name)} the labels")
     per_node = {name: value for name, value in per_node.items() if name not in (*asked, *labels)}
 
-    for name in [n for n in _named(_FEATURES, per_node) if per_node[n].ndim == 2][:1]:
+    if name := next((n for n in _named(_FEATURES, per_node) if per_node[n].ndim == 2), ""):
         values = per_node.pop(name)
         values = values if values.shape[0] == n_nodes else values.T
         parsed.matrix = stored_edges.numeric_matrix(request, values, quote(name))
         roles.append(f"{quote(name)} the features")
-    for name in [n for n in _named(_IDS, per_node) if np.prod(per_node[n].shape) == n_nodes][:1]:
+    vectors = {name: value for name, value in per_node.items() if np.prod(value.shape) == n_nodes}
+    if name := next(iter(_named(_IDS, vectors)), ""):
         ids = [_id(value) for value in _dense(per_node[name]).ravel()]
         if len(set(ids) - {""}) == n_nodes:
             parsed.ids = np.array(ids, object)
@@ -89,7 +91,7 @@ def read_matlab(request: Request) -> Parsed:
         parsed.table = codes.map(lambda code: _id(code) if code else None).astype("category")
         roles.append("'local_info' the columns")
 
-    request.info.note(f"Of the variables, {', '.join(roles).replace(' the ', ' gives the ', 1)}.")
+    request.info.note(f"Of the variables, {', '.join(roles)}.")
     if per_node:
         unused = ", ".join(map(quote, list(per_node)[:10]))
         request.info.note(f"Not used: {unused}. Features are read from a variable called X or fea.")
@@ -101,4 +103,6 @@ def _dense(value: Any) -> np.ndarray:
 
 
 def _id(value: Any) -> str:
-    return "" if value is None else str(value).removesuffix("" if isinstance(value, str) else ".0")
+    if isinstance(value, str):
+        return value
+    return "" if value is None else str(value).removesuffix(".0")

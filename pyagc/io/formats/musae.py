@@ -14,12 +14,12 @@ from pyagc.features.values import as_text, to_numbers
 from pyagc.io import limits, text
 from pyagc.io.formats import stored_edges
 from pyagc.io.formats.companions import find, suffix
-from pyagc.io.formats.request import Request
+from pyagc.io.formats.request import CUT_SHORT, Request
 from pyagc.io.options import ReadOptions
 from pyagc.io.parsed import Parsed
 from pyagc.io.tables.names import weight_rank
 from pyagc.io.tables.sources import open_table
-from pyagc.utils.errors import InputError
+from pyagc.utils.errors import InputError, quote
 
 _NAME = re.compile(r"(.*?)_?(?:edges\.csv|target\.csv|(?:features)?\.json)")
 _EDGE_HEADERS = (["id_1", "id_2"], ["id1", "id2"], ["from", "to"], ["node_1", "node_2"])
@@ -63,11 +63,12 @@ def find_files(path: Path, nodes: Path | None = None) -> Files | None:
     """The set that `path` belongs to: in one folder, or in edges/, features/ and target/."""
     match = _NAME.fullmatch(text.plain_name(path))
     name = match[1] if match else ""
-    prefix = name + "_" * bool(name)
+    prefix = f"{name}_" if name else ""
 
     def search(folder: str, *names: str) -> Path | None:
-        apart = path.parent.name in ("edges", "features", "target")
-        places = [path.parent, *[path.parent.parent / folder] * apart] if match else []
+        places = [path.parent] if match else []
+        if match and path.parent.name in ("edges", "features", "target"):
+            places.append(path.parent.parent / folder)
         return next(filter(None, (find(place, *names) for place in places)), None)
 
     features = search("features", f"{name}.json", f"{prefix}features.json")
@@ -95,8 +96,8 @@ def _table(request: Request) -> pd.DataFrame:
 
 def _ids(request: Request, column: pd.Series) -> list[str]:
     if (blank := column.index[column.isna()]).size:
-        problem = f"the row has no {limits.quote(column.name)}"
-        raise request.error(blank[0], problem, "Complete it, or check if the file is cut short")
+        problem = f"the row has no {quote(column.name)}"
+        raise request.damaged(blank[0], problem, CUT_SHORT)
     return column.tolist()
 
 
@@ -105,17 +106,20 @@ def read_musae(request: Request) -> Parsed:
     files = find_files(request.path, request.nodes)
     if files is None:
         problem = "it is not part of a set NAME_edges.csv, NAME.json and NAME_target.csv"
-        raise request.error(None, problem, "Put the files in one folder under those names")
+        raise request.error(
+            None, problem, "Put the files in one folder under those names", "not_found"
+        )
     request = replace(request, path=files.edges)
     links = _table(request)
     ends = links.columns[_ends([name.lower() for name in links])]
     if links.empty or ends.empty:
-        raise request.error(None, "it has no edges under its header")
+        raise request.damaged(None, "it has no edges under its header")
     ids, table = _read_target(replace(request, path=files.target)) if files.target else ([], None)
     lists = _read_features(replace(request, path=files.features)) if files.features else {}
-    ids = list(dict.fromkeys([*ids, *(lists if ids else sorted(lists, key=lambda n: (len(n), n)))]))
+    described = list(lists) if ids else sorted(lists, key=lambda node: (len(node), node))
+    ids = list(dict.fromkeys([*ids, *described]))
     parsed = stored_edges.locate(request, ids, *(_ids(request, links[end]) for end in ends))
-    for name in [name for name in links if weight_rank(name) > 1][:1]:
+    if name := next((name for name in links if weight_rank(name) > 1), None):
         weights = to_numbers(links[name], request.options.decimal or ".")
         parsed.weights = stored_edges.checked_weights(request, weights, name, links.index)
     if table is not None:
@@ -154,15 +158,15 @@ def _read_features(request: Request) -> dict[str, list[int]]:
     try:
         lists = json.loads(content)
     except json.JSONDecodeError as error:
-        raise request.error(
+        raise request.damaged(
             error.lineno, f"it is cut short or is not JSON ({error.msg})"
         ) from error
     except (ValueError, RecursionError) as error:
-        raise request.error(None, shape) from error
+        raise request.damaged(None, shape) from error
     if not isinstance(lists, dict):
-        raise request.error(None, shape)
+        raise request.damaged(None, shape)
     for node, row in lists.items():
         if not isinstance(row, list) or not all(type(i) is int and i >= 0 for i in row):
-            raise request.error(None, f"{shape}, but {limits.quote(node)} has {limits.quote(row)}")
+            raise request.damaged(None, f"{shape}, but {quote(node)} has {quote(row)}")
         limits.check_columns(request.path, None, max(row, default=0) + 1)
     return lists

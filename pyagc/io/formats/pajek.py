@@ -15,9 +15,10 @@ from pyagc.io.formats import stored_edges
 from pyagc.io.formats.companions import beside, suffix
 from pyagc.io.formats.records import choose_ids
 from pyagc.io.formats.request import Request
+from pyagc.io.formats.stored_edges import Lines
 from pyagc.io.parsed import Parsed
-
-Lines = Iterator[tuple[int, str]]
+from pyagc.utils.errors import quote
+from pyagc.utils.spelling import spell
 
 NETWORK_SUFFIXES = (".net", ".paj", ".pajek")
 VALUE_SUFFIXES = {".clu": "partition", ".vec": "vector"}
@@ -83,16 +84,16 @@ def _parse(request: Request, kind: str = "network") -> tuple[list[_Network], lis
                 )
                 _read_vertices(request, networks[-1], body)
             elif kind in VALUE_SUFFIXES.values():
-                values = _numbers(request, line, body, counts[0])
+                values = stored_edges.read_numbers(request, line, body, counts[0])
                 columns.append(_Values(kind, name or kind, values))
             kind, name = "network", ""
         elif keyword in _LINKS and networks:
             networks[-1].links.append(_read_links(request, networks[-1], keyword, line, body))
         elif keyword in _LINKS or not keyword:
             problem = "a Pajek file starts with *Network or *Vertices"
-            raise request.error(line, problem, "Add the line, or name the format with --format")
+            raise request.wrong_format(line, problem)
         elif keyword not in ("description", "end"):
-            problem = f"the section {limits.quote('*' + keyword)} is not known"
+            problem = f"the section {quote('*' + keyword)} is not known"
             raise request.error(
                 line, problem, "Use *Edges, *Arcs, *Edgeslist, *Arcslist or *Matrix"
             )
@@ -111,24 +112,13 @@ def _read_vertices(request: Request, network: _Network, body: Lines) -> None:
         network.labels[vertex] = label and label.replace('\\"', '"')
 
 
-def _numbers(request: Request, line: int, body: Lines, count: int) -> np.ndarray:
-    values = np.fromiter(
-        (stored_edges.real_number(request, n, token) for n, text in body for token in text.split()),
-        float,
-    )
-    if len(values) != count:
-        problem = f"the section should have {count:,} values but has {len(values):,}"
-        raise request.error(line, problem, "Check if the file is cut short")
-    return values
-
-
 def _read_links(
     request: Request, network: _Network, keyword: str, line: int, body: Lines
 ) -> stored_edges.Rows:
     n_nodes, first_mode = network.n_nodes, network.n_first_mode
     if keyword == "matrix":
         shape = (first_mode or n_nodes, n_nodes - first_mode)
-        matrix = _numbers(request, line, body, shape[0] * shape[1]).reshape(shape)
+        matrix = stored_edges.read_numbers(request, line, body, shape[0] * shape[1]).reshape(shape)
         source, target = matrix.nonzero()
         values = matrix[source, target]
         lines = np.full(len(values), line)
@@ -164,7 +154,7 @@ def read_pajek(request: Request) -> Parsed:
         raise request.error(None, "it has no *Vertices section", "Check that it is a Pajek file")
     network = networks[request.choose_graph([network.name for network in networks])]
     if not network.links:
-        raise request.error(network.line, "no *Edges or *Arcs follow, so it may be cut short")
+        raise request.damaged(network.line, "no *Edges or *Arcs follow, so it may be cut short")
     columns = [column for column in columns if len(column.values) == network.n_nodes]
     for path in filter(None, companions):
         found = _parse(replace(request, path=path), VALUE_SUFFIXES[suffix(path)])[1]
@@ -194,13 +184,14 @@ def _graph(request: Request, network: _Network, columns: list[_Values]) -> Parse
         if column.kind == "partition":
             partitions.append(column)
         else:
-            table[column.name + "'" * (column.name in table)] = column.values
+            name = f"{column.name}'" if column.name in table else column.name
+            table[name] = column.values
     if partitions:
         named = (p for p in partitions if p.name.lower() == (request.label or "").lower())
         chosen = next(named, partitions[0])
         parsed.labels = stored_edges.class_labels(request, chosen.values, chosen.name, len(ids))
         parsed.label_name = None if parsed.labels is None else chosen.name
-        if others := [limits.quote(p.name) for p in partitions if p is not chosen][:10]:
-            request.info.note(f"Other partitions, for --label: {', '.join(others)}.")
+        if others := [quote(p.name) for p in partitions if p is not chosen][:10]:
+            request.info.note(f"Other partitions, for {spell('label')}: {', '.join(others)}.")
     parsed.table = pd.DataFrame(table) if table else None
     return parsed

@@ -3,24 +3,29 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pyagc.features.attributes import (
+    drawing_attributes,
+    number_or_nan,
+    typed_column,
+    vector_attributes,
+)
 from pyagc.io import limits
 from pyagc.io.formats import stored_edges
 from pyagc.io.formats.request import Request
 from pyagc.io.parsed import Parsed
 from pyagc.io.tables.names import match, position, weight_rank
+from pyagc.utils.errors import quote
+from pyagc.utils.spelling import spell
 
-_DRAWING = re.compile(r"(pos|viz|graphics|labelgraphics)(\..*)?")
-# Ordinary words, which count as drawing only beside the positions of a layout.
-_STYLE = {"x", "y", "z", "size", "width", "height", "shape", "color", "colour", "fill", "alpha"}
-_COLOUR = re.compile(r"#[0-9a-fA-F]{6}([0-9a-fA-F]{2})?|rgba?\(.*\)")
 # Edge attributes that programs add for themselves.
 _NO_WEIGHTS = re.compile(r"suid|width|size|[rgb]|source|target|from|to|.*graphics.*")
+# The two highest answers of weight_rank.
+_LIKELY, _CERTAIN = 2, 3
 
 
 class Records:
@@ -88,24 +93,30 @@ class Records:
         _drop_drawing(request, columns)
         _add_vectors(parsed, columns)
         if columns:
-            parsed.table = pd.DataFrame({name: _series(cells) for name, cells in columns.items()})
+            parsed.table = pd.DataFrame(
+                {name: typed_column(cells) for name, cells in columns.items()}
+            )
         return parsed
 
     def _edge_column(self, name: str, absent: float) -> np.ndarray:
         cells = _dense(self.edge_values[name], self.edge_defaults.get(name), len(self.source))
-        return np.array([absent if cell is None else _number(cell) for cell in cells], np.float64)
+        return np.array(
+            [absent if cell is None else number_or_nan(cell) for cell in cells], np.float64
+        )
 
     def _weight_rank(self, name: str) -> int:
         """How surely an edge attribute is the weight, by its name and values; 0 if it is not."""
         # GML's usual name for the weight is value.
-        rank = 2 if name.lower() == "value" else weight_rank(name)
-        if rank in (0, 3) or _NO_WEIGHTS.fullmatch(name.lower()):
-            return 3 * (rank == 3)
+        rank = _LIKELY if name.lower() == "value" else weight_rank(name)
+        if rank == _CERTAIN:
+            return rank
+        if not rank or _NO_WEIGHTS.fullmatch(name.lower()):
+            return 0
         stored = self.edge_values[name]
         if isinstance(next(iter(stored.values()), None), bool | np.bool_):
             return 0
-        if rank == 2:
-            return 2 * any(np.isfinite(_number(value)) for value in stored.values())
+        if rank == _LIKELY:
+            return rank if any(np.isfinite(number_or_nan(cell)) for cell in stored.values()) else 0
         if len(stored) < len(self.source) and name not in self.edge_defaults:
             return 0
         values = self._edge_column(name, np.nan)
@@ -125,14 +136,14 @@ class Records:
             return None
         name = found[0]
         if wanted is None and (len(found) > 1 or name.lower() != "weight"):
-            others = ", ".join([*map(limits.quote, found[1:5]), "none"])
+            others = ", ".join([*map(quote, found[1:5]), "none"])
             request.info.note(
-                f"The edge attribute {limits.quote(name)} is the weight "
-                f"(change with --weight-column: {others})."
+                f"The edge attribute {quote(name)} is the weight "
+                f"(change with {spell('weight_column')}: {others})."
             )
         absent = len(self.source) - len(self.edge_values[name])
         if absent and name not in self.edge_defaults:
-            request.info.note(f"{absent:,} of the edges have no {limits.quote(name)} and weigh 1.")
+            request.info.note(f"{absent:,} of the edges have no {quote(name)} and weigh 1.")
         return stored_edges.checked_weights(
             request, self._edge_column(name, 1), name, self.edge_lines
         )
@@ -152,8 +163,9 @@ def choose_ids(
     if wanted is not None:
         cells = columns.pop(present[position(wanted, present, "--id-column", str(request.path))])
         if any(cell is None for cell in cells):
-            problem = f"some nodes have no {limits.quote(wanted)}"
-            raise request.error(None, problem, "Name another attribute with --id-column")
+            problem = f"some nodes have no {quote(wanted)}"
+            remedy = f"Name another attribute with {spell('id_column')}"
+            raise request.error(None, problem, remedy, option="id_column")
         chosen = [str(cell) for cell in cells]
         stored_edges.check_unique(request, chosen)
         return np.array(chosen, object)
@@ -162,9 +174,8 @@ def choose_ids(
         if name.lower() not in request.named_columns and len(set(chosen) - {""}) == len(ids) > 0:
             del columns[name]
             if chosen != list(map(str, ids)):
-                request.info.note(
-                    f"Nodes go by their {name} (--id-column id keeps the file's own ids)."
-                )
+                option = spell("id_column", "id")
+                request.info.note(f"Nodes go by their {name} ({option} keeps the file's own ids).")
             return np.array(chosen, object)
     return ids
 
@@ -173,73 +184,21 @@ def _dense(values: dict[int, Any], default: Any, count: int) -> list[Any]:
     return [values.get(row, default) for row in range(count)]
 
 
-def _number(value: Any) -> float:
-    try:
-        return float(value)
-    except (TypeError, ValueError, OverflowError):
-        return np.nan
-
-
-def _series(cells: list[Any]) -> pd.Series:
-    """A typed column where the values agree, with lists of text kept and the rest as text."""
-    cells = [
-        [str(item) for item in cell] if isinstance(cell, list | tuple | set) else cell
-        for cell in cells
-    ]
-    column = pd.Series(np.fromiter(cells, object, len(cells)))
-    present = column.dropna()
-    if all(isinstance(cell, list) for cell in present):
-        return column
-    if (typed := present.infer_objects()).dtype == object:
-        if all(isinstance(cell, Real) and not np.isnan(_number(cell)) for cell in present):
-            return column.astype(float)
-        return column.map(lambda c: ";".join(c) if isinstance(c, list) else str(c), "ignore")
-    if len(present) < len(column) and typed.dtype.kind in "biu":
-        typed = typed.convert_dtypes()
-    return typed.reindex(column.index)
-
-
 def _drop_drawing(request: Request, columns: dict[str, list[Any]]) -> None:
-    lower = {name.lower() for name in columns}
-    # In memory, x and y are as likely to be the user's measurements.
-    laid_out = {"x", "y"} <= lower and (request.info.files or {"size", "r"} <= lower)
-    style = (_STYLE if laid_out else set()) | ({*"rgba"} if {*"rgb"} <= lower else set())
-    drawn = [
-        name
-        for name, cells in columns.items()
-        if name.lower() not in request.named_columns
-        and (
-            name.lower() in style
-            or _is_position(name, cells)
-            or all(_COLOUR.fullmatch(str(cell)) for cell in cells if cell is not None)
-        )
-    ]
+    found = drawing_attributes(columns, from_file=bool(request.info.files))
+    drawn = [name for name in found if name.lower() not in request.named_columns]
     for name in drawn:
         del columns[name]
     if drawn:
         request.info.note(
-            f"Drawing attributes are not features: {', '.join(map(limits.quote, drawn[:12]))} "
-            "(name one in --columns to keep it)."
+            f"Drawing attributes are not features: {', '.join(map(quote, drawn[:12]))} "
+            f"(name one in {spell('columns')} to keep it)."
         )
 
 
-def _is_position(name: str, cells: list[Any]) -> bool:
-    if name.lower() == "pos":  # As plain words, it is a part of speech or a player's position.
-        return not any(isinstance(cell, str) and cell[:1].isalpha() for cell in cells)
-    return bool(_DRAWING.fullmatch(name.lower()))
-
-
 def _add_vectors(parsed: Parsed, columns: dict[str, list[Any]]) -> None:
-    """Move attributes that give every node a vector of one length to the ready-made features."""
-    blocks = {}
-    for name, cells in columns.items():
-        if all(np.iterable(cell) and not isinstance(cell, str | bytes) for cell in cells):
-            try:
-                block = np.array([np.asarray(cell) for cell in cells])
-            except (TypeError, ValueError, RuntimeError):
-                continue
-            if block.ndim == 2 and block.shape[1] and block.dtype.kind in "biuf":
-                blocks[name] = block
+    """Move the attributes that are vectors to the ready-made features."""
+    blocks = vector_attributes(columns)
     if not blocks:
         return
     parsed.matrix = np.hstack(list(blocks.values()))
@@ -247,4 +206,4 @@ def _add_vectors(parsed: Parsed, columns: dict[str, list[Any]]) -> None:
     for name in blocks:
         del columns[name]
     if "x" in blocks and "y" in columns:  # The names of PyG's to_networkx.
-        parsed.labels, parsed.label_name = _series(columns.pop("y")).to_numpy(), "y"
+        parsed.labels, parsed.label_name = typed_column(columns.pop("y")).to_numpy(), "y"

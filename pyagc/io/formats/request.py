@@ -7,9 +7,11 @@ from pathlib import Path
 from pyagc.graph import ReadInfo
 from pyagc.io import limits, text
 from pyagc.io.options import ReadOptions
-from pyagc.utils.errors import InputError
+from pyagc.utils.errors import InputError, Kind, quote
+from pyagc.utils.spelling import spell
 
-SAVE_AGAIN = "Save or download the file again"
+_SAVE_AGAIN = "Save or download the file again"
+CUT_SHORT = "Correct it, or check if the file is cut short"
 
 
 @dataclass(frozen=True)
@@ -18,9 +20,9 @@ class Request:
 
     Attributes:
         path: The file, or a description of an object in memory.
-        options: The user's flags.
-        nodes: The file given as ``--nodes``, which a reader takes if it belongs to the format.
-        label: The column given as ``--label``.
+        options: How to read it.
+        nodes: The user's node file, which a reader takes if it belongs to the format.
+        label: The column that the user named as the labels.
         info: Collects the files and notes.
     """
 
@@ -30,9 +32,29 @@ class Request:
     label: str | None = None
     info: ReadInfo = field(default_factory=ReadInfo)
 
-    def error(self, line: int | None, problem: str, remedy: str = SAVE_AGAIN) -> InputError:
+    def error(
+        self,
+        line: int | None,
+        problem: str,
+        remedy: str,
+        kind: Kind = "invalid",
+        option: str | None = None,
+    ) -> InputError:
         """The error for a fault at `line`."""
-        return limits.file_error(self.path, line, problem, remedy)
+        return limits.file_error(self.path, line, problem, remedy, kind, option)
+
+    def damaged(self, line: int | None, problem: str, remedy: str = _SAVE_AGAIN) -> InputError:
+        """The error for a file that is cut short or garbled."""
+        return self.error(line, problem, remedy, "damaged")
+
+    def past_limit(self, line: int | None, problem: str) -> InputError:
+        """The error for what no sound file holds."""
+        return self.error(line, problem, _SAVE_AGAIN, "limit")
+
+    def wrong_format(self, line: int | None, problem: str) -> InputError:
+        """The error for a line that a file of another format might hold."""
+        remedy = f"Correct it, or name the file's format with {spell('format')}"
+        return self.error(line, problem, remedy, option="format")
 
     def record(self) -> None:
         """List the file as read, once it is known not to expand past the limit."""
@@ -59,7 +81,7 @@ class Request:
         return {str(name).lower() for name in names if name is not None}
 
     def choose_graph(self, names: Sequence[str]) -> int:
-        """The position of the only graph, or of the one that ``--sheet`` names or numbers."""
+        """The position of the only graph, or of the one that `sheet` names or numbers."""
         wanted = self.options.sheet
         if wanted is None and len(names) == 1:
             return 0
@@ -67,10 +89,13 @@ class Request:
         for choices in (names, numbers):
             if wanted is not None and str(wanted) in choices:
                 return choices.index(str(wanted))
-        listed = ", ".join(limits.quote(name, 30) for name in names[:10])
-        missing = "" if wanted is None else f", and none is called {limits.quote(wanted)}"
+        graphs = "1 graph" if len(names) == 1 else f"{len(names)} graphs"
+        listed = ", ".join(quote(name, 30) for name in names[:10])
+        missing = "" if wanted is None else f", and none is called {quote(wanted)}"
         raise self.error(
             None,
-            f"it holds {len(names)} graph{'s' * (len(names) != 1)} ({listed}){missing}",
-            "Pass --sheet with the name or the number of one, or save that one in its own file",
+            f"it holds {graphs} ({listed}){missing}",
+            f"Pass {spell('sheet')} with the name or the number of one, or save it on its own",
+            "ambiguous" if wanted is None else "unknown_name",
+            "sheet",
         )

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,12 +11,18 @@ import scipy.sparse as sp
 
 from pyagc.features.values import as_text
 from pyagc.graph import Matrix
-from pyagc.io.formats.request import Request
+from pyagc.graph.labels import one_class_each
+from pyagc.io.formats.request import CUT_SHORT, Request
 from pyagc.io.ids import examples
 from pyagc.io.parsed import Parsed
 from pyagc.utils.errors import quote
+from pyagc.utils.spelling import spell
+
+Lines = Iterable[tuple[int, str]]
 
 _BATCH = 2**16
+# Nodes and edges that share a smaller part of their ids are not of one graph.
+_LEAST_SHARED = 0.2
 _ROW = [("source", np.int64), ("target", np.int64), ("weight", np.float64), ("given", bool)]
 _WORD = re.compile(r"(?i)(?!nan|inf)[^-+.,0-9]")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
@@ -42,7 +48,7 @@ def whole_number(request: Request, line: int, token: str, what: str) -> int:
     """`token` as an integer that fits 64 bits."""
     if not re.fullmatch(r"[-+]?[0-9]{1,19}", token) or abs(int(token)) >= 2**63:
         problem = f"{what} should be a whole number, not {quote(token)}"
-        raise request.error(line, problem, "Correct it, or name the file's format with --format")
+        raise request.wrong_format(line, problem)
     return int(token)
 
 
@@ -50,16 +56,25 @@ def real_number(request: Request, line: int, token: str) -> float:
     """`token` as a number, with a decimal point or comma."""
     if request.options.decimal is None and _THOUSANDS.fullmatch(token):
         problem = f"the comma in {quote(token)} may mark decimals or thousands"
-        raise request.error(line, problem, "Pass --decimal , or --decimal .")
+        remedy = f"Pass {spell('decimal', '.')} or {spell('decimal', ',')} to say which"
+        raise request.error(line, problem, remedy, "ambiguous", "decimal")
     try:
         return float(token.replace(",", "" if request.options.decimal == "." else "."))
     except ValueError:
         raise request.error(line, f"{quote(token)} is not a number", "Correct it") from None
 
 
-def read_rows(
-    request: Request, lines: Iterable[tuple[int, str]], weighted: bool = True, words: bool = False
-) -> Rows:
+def read_numbers(request: Request, line: int, lines: Lines, count: int) -> np.ndarray:
+    """The `count` numbers that `line` announces, however they are spread over `lines`."""
+    tokens = ((number, token) for number, text in lines for token in text.split())
+    values = np.fromiter((real_number(request, *token) for token in tokens), float)
+    if len(values) != count:
+        problem = f"the section should have {count:,} values but has {len(values):,}"
+        raise request.damaged(line, problem, CUT_SHORT)
+    return values
+
+
+def read_rows(request: Request, lines: Lines, weighted: bool = True, words: bool = False) -> Rows:
     """Read lines ``u v [weight] ...``. With `words`, a word may stand in the weight's place."""
     weighted = weighted and not ignores_weights(request)
     parts, remaining = [], iter(lines)
@@ -83,7 +98,7 @@ def _row(
     fields = text.split(None, 3)
     if len(fields) < 2:
         problem = f"an edge needs two nodes with space between them, but the line is {quote(text)}"
-        raise request.error(line, problem, "Complete the line, or check if the file is cut short")
+        raise request.damaged(line, problem, CUT_SHORT)
     source, target = (whole_number(request, line, token, "a node") for token in fields[:2])
     given = weighted and len(fields) > 2 and not (words and _WORD.match(fields[2]))
     return source, target, real_number(request, line, fields[2]) if given else np.nan, given
@@ -99,7 +114,7 @@ def check_range(request: Request, rows: Rows, n_sources: int, n_targets: int) ->
 
 
 def ignores_weights(request: Request) -> bool:
-    """Whether the user passed ``--weight-column none``."""
+    """Whether the user turned the weights off."""
     return str(request.options.weight_column or "").lower() == "none"
 
 
@@ -116,7 +131,8 @@ def checked_weights(
             int(lines[bad[0]]) if len(lines) else None,
             f"{bad.size:,} of the {len(weights):,} weights in {quote(name)} are missing, negative "
             f"or not finite numbers; the first is {weights[bad[0]]:g}, at edge {bad[0] + 1}",
-            "Correct them, or ignore the weights with --weight-column none",
+            f"Correct them, or ignore the weights with {spell('weight_column', 'none')}",
+            option="weight_column",
         )
     return weights
 
@@ -126,18 +142,12 @@ def locate(
 ) -> Parsed:
     """The graph of edges between `ids`. Nodes found only in the edges follow those of `ids`."""
     position = {node: index for index, node in enumerate(ids)}
-    ends = np.array(
-        [
-            position.setdefault(n, len(position))
-            for p in zip(source, target, strict=True)
-            for n in p
-        ],
-        np.int64,
-    )
+    mentions = chain.from_iterable(zip(source, target, strict=True))
+    ends = np.array([position.setdefault(node, len(position)) for node in mentions], np.int64)
     everyone = np.fromiter(position, object, len(position))
     if len(ids):
         extra = everyone[len(ids) :]
-        if np.unique(ends[ends < len(ids)]).size < 0.2 * min(len(ids), len(extra)):
+        if np.unique(ends[ends < len(ids)]).size < _LEAST_SHARED * min(len(ids), len(extra)):
             listed = _few(everyone[: len(ids)])
             problem = f"the nodes ({listed}) and the edges ({_few(extra)}) share hardly any ids"
             raise request.error(None, problem, "Check that they belong to one graph")
@@ -202,8 +212,9 @@ def matrix_graph(request: Request, values: Any, name: str, first_id: int = 0) ->
         raise request.error(
             None,
             f"{name} is {n_rows:,} × {n_columns:,}, but an adjacency matrix is square",
-            "Pass --bipartite if rows and columns are two kinds of node, "
+            f"Pass {spell('bipartite', True)} if rows and columns are two kinds of node, "
             "or a DataFrame if it lists edges or features",
+            option="bipartite",
         )
     source, target = matrix.nonzero()
     entries = matrix.data[matrix.data != 0] if sp.issparse(matrix) else matrix[source, target]
@@ -231,19 +242,7 @@ def numbered_graph(
 
 def class_labels(request: Request, values: Any, name: str, n_nodes: int) -> np.ndarray | None:
     """A class per node from a vector or a one-hot matrix; None, with a note, if it is neither."""
-    shape = values.shape
-    if shape in ((n_nodes,), (n_nodes, 1), (1, n_nodes)):
-        labels = (values.toarray() if sp.issparse(values) else np.array(values)).ravel()
-        if labels.dtype.kind != "f":
-            return labels
-        known = np.isfinite(labels)
-        if (labels[known] % 1 == 0).all() and (np.abs(labels[known]) < 2.0**53).all():
-            return np.where(known, labels, -1).astype(np.int64)
-    elif len(shape) == 2 and shape[0] == n_nodes and values.dtype.kind in "biuf":
-        nodes, classes = (values > 0).nonzero()
-        if len(np.unique(nodes)) == len(nodes):
-            labels = np.full(n_nodes, -1)
-            labels[nodes] = classes
-            return labels
-    request.info.note(f"{quote(name)} does not give one class per node and was left out.")
-    return None
+    labels = one_class_each(values, n_nodes)
+    if labels is None:
+        request.info.note(f"{quote(name)} does not give one class per node and was left out.")
+    return labels

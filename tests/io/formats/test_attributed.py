@@ -95,7 +95,7 @@ def test_several_graphs_need_a_choice(tmp_path):
     xml = '<graphml><graph id="May"><node id="a"/></graph><graph id="June"><node id="b"/></graph>'
     gml = 'graph [ label "May" node [ id a ] ] graph [ label "June" node [ id b ] ]'
     for path in write(tmp_path, "g.graphml", xml + "</graphml>"), write(tmp_path, "g.gml", gml):
-        with pytest.raises(InputError, match=r"2 graphs \('May', 'June'\).*--sheet"):
+        with pytest.raises(InputError, match=r"2 graphs \('May', 'June'\).*sheet="):
             read(path)
         assert ids_of(read(path, sheet="June")) == ids_of(read(path, sheet="2")) == ["b"]
 
@@ -163,7 +163,7 @@ BAD = {
     "weights": (
         "g.graphml",
         graphml(NODES + "".join(edge(7, "NA", weight=w) for w in (1, "", -2))),
-        "line 6: 2 of the 3 weights in 'weight'.*--weight-column none",
+        "line 6: 2 of the 3 weights in 'weight'.*weight_column='none'",
     ),
 }
 

@@ -49,7 +49,7 @@ def test_pajek_project(tmp_path):
     )
     text += "*Vector age\n*Vertices 3\n1.5\n2\n3\n*Cluster some\n1\n*Permutation p\n*Vertices 1\n1"
     path = write(tmp_path, "g.paj", text)
-    with pytest.raises(InputError, match=r"'work', 'play'.*--sheet"):
+    with pytest.raises(InputError, match=r"'work', 'play'.*sheet="):
         read(path)
     parsed = read(path, sheet="play")
     assert edges_of(parsed) == {"2-3": 1}
@@ -162,11 +162,41 @@ def test_matlab_facebook_codes_are_categories(tmp_path):
 
 def test_matlab_several_graphs_or_none(tmp_path):
     path = mat(tmp_path, PAP=PATH, PLP=1 - PATH)
-    with pytest.raises(InputError, match=r"'PAP', 'PLP'.*--sheet"):
+    with pytest.raises(InputError, match=r"'PAP', 'PLP'.*sheet="):
         read(path)
     assert edges_of(read(path, sheet="PLP")) == {"1-3": 1}
     with pytest.raises(InputError, match=r"no square matrix.*'fea' 3×2"):
         read(mat(tmp_path, fea=np.ones((3, 2))))
+
+
+def test_matlab_cells_of_graphs_and_other_kinds_of_variable(tmp_path):
+    graphs = np.empty(2, object)
+    graphs[:] = [sp.csc_array(PATH), 1 - PATH]
+    path = mat(tmp_path, A=graphs, waves=PATH * 1j, cube=np.ones((3, 3, 3)), nothing=[])
+    with pytest.raises(InputError, match=r"2 graphs \('A\{1\}', 'A\{2\}'\)") as error:
+        read(path)
+    assert (error.value.kind, error.value.option) == ("ambiguous", "sheet")
+    assert edges_of(read(path, sheet="A{2}")) == {"1-3": 1}
+
+
+def test_matlab_text_in_two_byte_characters(tmp_path):
+    content = mat(tmp_path, A=PATH, names=["a", "b", "c"]).read_bytes()
+    as_scipy_writes = struct.pack("<HH", 16, 3) + b"abc\0"
+    as_matlab_writes = struct.pack("<II", 4, 6) + "aé中\0".encode("utf-16-le")
+    assert content.endswith(as_scipy_writes)
+    start = 136 + struct.unpack_from("<I", content, 132)[0]
+    body = content[start + 8 :].replace(as_scipy_writes, as_matlab_writes)
+    path = write(tmp_path, "g.mat", content[:start] + struct.pack("<II", 14, len(body)) + body)
+    assert ids_of(read(path)) == ["a", "é", "中"]
+
+
+@pytest.mark.parametrize("symmetry", ["symmetric", "skew-symmetric"])
+def test_market_triangles(symmetry, tmp_path):
+    lower = np.tril(np.arange(16.0).reshape(4, 4), -1)
+    matrix = lower + lower.T if symmetry == "symmetric" else lower - lower.T
+    scipy.io.mmwrite(tmp_path / "g.mtx", matrix, symmetry=symmetry)
+    expected = {"1-2": 4, "1-3": 8, "1-4": 12, "2-3": 9, "2-4": 13, "3-4": 14}
+    assert edges_of(read(tmp_path / "g.mtx")) == expected
 
 
 def test_matlab_compression_bomb(tmp_path):
@@ -185,7 +215,7 @@ def test_matlab_compression_bomb(tmp_path):
         ("g.net", '*Vertices 2\n1 "a"\n2 "b', "line 3: .*quotes"),
         ("g.net", '*Vertices 9\n1 "a"\n', "cut short"),
         ("g.net", "*Vertices 2\n*Edges\n1 2\n1", "line 4: .*cut short"),
-        ("g.net", "*Vertices 2\n*Edges\n1 2 1,500", "line 3: .*--decimal"),
+        ("g.net", "*Vertices 2\n*Edges\n1 2 1,500", "line 3: .*decimal="),
         ("g.net", "*Vertices 2\n*Edges\n1 2 nan", "line 3: .*weights"),
         ("g.net", "*Vertices 2\n*Matrix\n0 1 1", "line 2: .*4 values"),
         ("g.mtx", MARKET + "9999999999 9999999999 1\n1 1 1\n", "line 2: .*limit"),
@@ -196,7 +226,7 @@ def test_matlab_compression_bomb(tmp_path):
         ("g.mtx", "%%MatrixMarket matrix array real general\n99999 99999\n1\n", "but has 1"),
         ("out.g", "% sym unweighted\n% 3 3 3\n1 2\n", "line 2: .*cut short"),
         ("out.g", "% sym unweighted\n% 1 99999999999 9\n1 2\n", "line 2: .*limit"),
-        ("out.g", "% sym signed\n1 2 -1\n", "line 2: .*--weight-column none"),
+        ("out.g", "% sym signed\n1 2 -1\n", "line 2: .*weight_column='none'"),
         ("out.g", "% sym unweighted\n1 2\n1 x\n", "line 3: .*'x'"),
         ("out.g", "% sym unweighted\n1 2\n1 2.5\n", "line 3: .*'2.5'"),
         ("g.mat", b"MATLAB 7.3 MAT-file".ljust(600, b"\0"), "damaged.*'-v7'"),

@@ -40,7 +40,7 @@ def test_matrix_with_stored_zeros_and_unsorted_rows_is_left_alone():
 
 
 def test_rectangular_matrix_needs_the_flag():
-    with pytest.raises(InputError, match=r"2 × 3.*--bipartite"):
+    with pytest.raises(InputError, match=r"2 × 3.*bipartite=True"):
         convert(MATRIX[:2])
     assert edges_of(convert(MATRIX[:1], bipartite=True)) == {"source:0-target:1": 2}
 
