@@ -8,22 +8,57 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pyagc.features.id_spaces import without_space
 from pyagc.features.values import as_text, find, flags, normalized, try_cast
 from pyagc.graph import ReadInfo
 from pyagc.utils.errors import quote
 
-# Joins the name of an id space (a side of a bipartite graph) to an id while a graph is read.
-SPACE = "\x1f"
+_SHELVES = 64
+_FEW_IDS = 50_000
 # How pandas, numpy.savetxt and R write a whole number that is held as a float.
 _FLOAT = r"^-?(?:(?:0|[1-9]\d{0,14})\.0+|\d(?:\.\d{1,30})?e\+(?:0\d|1[0-4]))$"
 # How a spreadsheet cuts a long number to a few digits: 1.23457E+17.
 _ROUNDED = r"^\d[.,]\d{1,5}E\+[1-3]\d$"
 
 
+def _shelves(ids: pa.Array) -> np.ndarray:
+    """A number below `_SHELVES` for each id, from its length and a few of its bytes."""
+    _, offsets, data = ids.buffers()
+    bounds = np.frombuffer(offsets, np.int64, len(ids) + 1, 8 * ids.offset)
+    text, start, last = np.frombuffer(data, np.uint8), bounds[:-1], bounds[1:] - 1
+    key = (last - start).astype(np.uint8)
+    for at in (last, np.maximum(last - 1, start), (start + last) >> 1, (3 * start + last) >> 2):
+        key = key * np.uint8(11) + text[at]
+    return key % np.uint8(_SHELVES)
+
+
 def _factorize(chunks: Sequence[pa.Array]) -> tuple[pa.Array, np.ndarray]:
-    """The distinct ids, and the position of each id among them."""
-    coded = pa.chunked_array(chunks).dictionary_encode().combine_chunks()
-    return coded.dictionary, coded.indices.to_numpy()
+    """The distinct ids, none of them empty, in any order, and the position of each id among them.
+
+    The ids are dealt onto shelves and hashed a shelf at a time, so that the hash table stays in
+    the processor's cache: with one ``dictionary_encode``, a million nodes load 30% slower.
+    """
+    filled = [chunk for chunk in chunks if len(chunk)]
+    codes = np.empty(sum(map(len, filled)), np.int32)
+    shelves: list[list[tuple[pa.Array, np.ndarray]]] = [[] for _ in range(_SHELVES)]
+    start = 0
+    for chunk in filled:
+        key = _shelves(chunk) if len(codes) > _FEW_IDS else np.zeros(len(chunk), np.uint8)
+        order = np.argsort(key, kind="stable")
+        dealt, rows = chunk.take(order), (order + start).astype(np.min_scalar_type(len(codes)))
+        bounds = np.cumsum([0, *np.bincount(key)])
+        for shelf, low, high in zip(shelves, bounds, bounds[1:], strict=False):
+            if high > low:
+                shelf.append((dealt[low:high], rows[low:high]))
+        start += len(chunk)
+    distinct, count = [chunks[0][:0]], 0
+    for shelf in filter(None, shelves):
+        coded = pa.chunked_array([ids for ids, _ in shelf]).dictionary_encode()
+        for part, (_, rows) in zip(coded.chunks, shelf, strict=True):
+            codes[rows] = part.indices.to_numpy() + count
+        distinct.append(coded.chunks[-1].dictionary)
+        count += len(distinct[-1])
+    return pa.concat_arrays(distinct), codes
 
 
 class IdIndex:
@@ -95,30 +130,6 @@ def warn_of_spellings(ids: pa.Array, info: ReadInfo) -> None:
             "spreadsheet, which makes one node of several. Export them again as text.",
             warning=True,
         )
-
-
-def in_space(ids: pa.Array, space: str) -> pa.Array:
-    """Ids marked as belonging to an id space."""
-    return pc.utf8_replace_slice(ids, 0, 0, space + SPACE)
-
-
-def without_space(ids: pa.Array) -> pa.Array:
-    """Ids without the mark of their space."""
-    return pc.replace_substring_regex(ids, f"^[^{SPACE}]*{SPACE}", "")
-
-
-def shown(ids: pa.Array) -> pa.Array:
-    """Ids of several spaces as the user sees them: ``space:id`` if bare ids would clash."""
-    bare = without_space(ids)
-    return bare if len(bare.unique()) == len(ids) else pc.replace_substring(ids, SPACE, ":")
-
-
-def from_shown(cell: str, spaces: Sequence[str]) -> str | None:
-    """The marked id for ``space:id``, or None if the cell starts with none of `spaces`."""
-    for space in spaces:
-        if cell.startswith(f"{space}:"):
-            return space + SPACE + cell.removeprefix(f"{space}:")
-    return None
 
 
 def as_integers(ids: Any) -> np.ndarray | None:

@@ -10,48 +10,20 @@ from pyagc.features.completion import join_neighbors, make_features
 from pyagc.features.labels import encode_labels
 from pyagc.features.ready_made import checked_matrix
 from pyagc.features.transformer import FeatureTransformer
-from pyagc.graph import Adjacency, Column, Graph, ReadInfo
+from pyagc.graph import Adjacency, Column, Graph
+from pyagc.graph.user_edges import merge_edges
 from pyagc.io.matrices import add_features, take_vectors
 from pyagc.io.options import ReadOptions
 from pyagc.io.parsed import Parsed
 from pyagc.utils.errors import InputError, unknown_name
 from pyagc.utils.spelling import spell
 
-_MERGED = {
-    "repeats": "Merged {:,} repeated or reversed edges.",
-    "self_loops": "Dropped {:,} self loops.",
-    "zero_weights": "Dropped {:,} edges of weight zero.",
-}
-
-
-def note_merged(info: ReadInfo, counts: dict[str, int]) -> None:
-    """Record what merging the edges changed."""
-    info.counts |= counts
-    for key, sentence in _MERGED.items():
-        if counts[key]:
-            info.note(sentence.format(counts[key]))
-
 
 def _adjacency(parsed: Parsed) -> Adjacency:
     if (given := parsed.adjacency) is not None:
         extra = parsed.n_nodes - given.n_nodes
         return replace(given, indptr=np.pad(given.indptr, (0, extra), "edge")) if extra else given
-    weights = parsed.weights
-    if weights is not None and len(bad := np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))):
-        raise InputError(
-            f"{len(bad):,} of the edge weights are missing, negative or not finite; the first is "
-            f"{weights[bad[0]]:g}, at edge {bad[0] + 1:,}. Correct them, or pass "
-            f"{spell('weight_column', 'none')}.",
-            option="weight_column",
-        )
-    with np.errstate(over="ignore"):
-        adjacency, counts = Adjacency.merged(parsed.source, parsed.target, weights, parsed.n_nodes)
-    if adjacency.weights is not None and not np.isfinite(adjacency.weights).all():
-        raise InputError(
-            "The edge weights add up to more than float32 holds. Scale them down.", kind="limit"
-        )
-    note_merged(parsed.info, counts)
-    return adjacency
+    return merge_edges(parsed.source, parsed.target, parsed.weights, parsed.n_nodes, parsed.info)
 
 
 def _take_labels(parsed: Parsed, label: str | None) -> Any:

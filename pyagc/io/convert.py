@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from pyagc.graph import Adjacency, Graph, ReadInfo
-from pyagc.io.build import build_graph, note_merged
+from pyagc.graph.user_edges import note_merged
+from pyagc.io.build import build_graph
 from pyagc.io.datasets.layouts import find_layout
 from pyagc.io.datasets.ogb import OgbFolder, read_ogb
 from pyagc.io.load import Root, find_source, load_graph

@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pyagc.features import headings, name_words, values
-from pyagc.features.ids import as_integers, first_of_run, in_space, unfloated
+from pyagc.features.id_spaces import in_space
+from pyagc.features.ids import as_integers, first_of_run, unfloated
 from pyagc.features.values import find
 from pyagc.graph import ReadInfo
 from pyagc.io.options import ReadOptions

@@ -10,16 +10,15 @@ import pyarrow as pa
 
 from pyagc.features import headings, name_words, values
 from pyagc.features.id_column import guess_id_column
+from pyagc.features.id_spaces import in_space, without_space
 from pyagc.features.ids import (
     as_integers,
     examples,
-    find,
     first_of_run,
     first_row_number,
-    in_space,
     match,
-    without_space,
 )
+from pyagc.features.values import find
 from pyagc.graph import Column, ReadInfo
 from pyagc.io.limits import file_error
 from pyagc.io.options import ReadOptions

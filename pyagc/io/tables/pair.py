@@ -10,17 +10,9 @@ import pandas as pd
 import pyarrow as pa
 
 from pyagc.features import headings
-from pyagc.features.ids import (
-    IdIndex,
-    as_integers,
-    find,
-    from_shown,
-    in_space,
-    shown,
-    warn_of_spellings,
-    without_space,
-)
-from pyagc.features.values import as_text, is_number
+from pyagc.features.id_spaces import in_own_spaces, shown, without_space
+from pyagc.features.ids import IdIndex, as_integers, warn_of_spellings
+from pyagc.features.values import as_text, find, is_number
 from pyagc.graph import ReadInfo
 from pyagc.io.options import ReadOptions
 from pyagc.io.parsed import Parsed
@@ -189,31 +181,12 @@ class EdgeTables:
             parts.append(read_nodes(source, self._options, self.info, bare if len(bare) else None))
         spaced = bool(self._spaces) and any(headings.space(part.id_name) for part in parts)
         if self._spaces and not spaced:
-            parts = [replace(part, ids=self._in_spaces(part, known)) for part in parts]
+            for part in parts:
+                if part.ids is not None:
+                    part.ids = in_own_spaces(
+                        part.ids, part.id_name, part.where, self._spaces, known, self.info
+                    )
         return stack(parts, spaced)
-
-    def _in_spaces(self, nodes: Nodes, known: pa.Array) -> pa.Array | None:
-        """The ids of a node table, each in the side of the bipartite graph that it belongs to."""
-        if nodes.ids is None:
-            return None
-        sides = [in_space(nodes.ids, space) for space in self._spaces]
-        found = [find(side, known) >= 0 for side in sides]
-        main = headings.match(nodes.id_name, self._spaces)
-        if main is not None:
-            return sides[main]
-        main = max(range(len(sides)), key=lambda i: found[i].sum())
-        marked = [from_shown(cell, self._spaces) for cell in nodes.ids.to_pylist()]
-        if all(marked):
-            return pa.array(marked, pa.large_string())
-        if (np.sum(found, axis=0) > 1).any():
-            self.info.note(
-                f"The ids of {nodes.where} occur on both sides and were taken as those of "
-                f"{quote(self._spaces[main])}. To choose, name its id column after that side.",
-                warning=True,
-            )
-            return sides[main]
-        side = np.where(np.any(found, axis=0), np.argmax(found, axis=0), main)
-        return pa.concat_arrays(sides).take(side * len(side) + np.arange(len(side)))
 
     def whole(self) -> Parsed:
         """The graph with all its edges."""

@@ -225,6 +225,7 @@ def test_chunks_number_the_nodes_as_a_whole_read_does(tmp_path, monkeypatch):
     blocks = delimited.TextTable._blocks
     monkeypatch.setattr(delimited.TextTable, "_blocks", lambda self, size=64: blocks(self, size))
     monkeypatch.setattr(pair, "_BATCH_ROWS", 10)
+    monkeypatch.setattr("pyagc.features.ids._FEW_IDS", 0)
     tables = open_tables(path, None, ReadOptions())
     chunks = [np.stack(chunk[:2], axis=1) for chunk in tables.chunks()]
     assert len(chunks) > 2
