@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from pyagc.features.headings import weight_rank
 from pyagc.features.values import as_text, to_numbers
 from pyagc.io import limits, text
 from pyagc.io.formats import stored_edges
@@ -17,7 +18,6 @@ from pyagc.io.formats.companions import find, suffix
 from pyagc.io.formats.request import CUT_SHORT, Request
 from pyagc.io.options import ReadOptions
 from pyagc.io.parsed import Parsed
-from pyagc.io.tables.names import weight_rank
 from pyagc.io.tables.sources import open_table
 from pyagc.utils.errors import InputError, quote
 

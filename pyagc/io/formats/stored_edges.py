@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from pyagc.features.ids import examples
 from pyagc.features.values import as_text
 from pyagc.graph import Matrix
 from pyagc.graph.labels import one_class_each
 from pyagc.io.formats.request import CUT_SHORT, Request
-from pyagc.io.ids import examples
 from pyagc.io.parsed import Parsed
 from pyagc.utils.errors import quote
 from pyagc.utils.spelling import spell
