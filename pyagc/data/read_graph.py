@@ -26,6 +26,8 @@ def read_graph(
 
     The result remembers its table, so that a model fitted on it speaks in the user's own columns
     and can read new nodes alike. That holds for its clones and subgraphs, until ``x`` is changed.
+    It also keeps the compact form of its edges and sparse features, which ``fit`` uses for as long
+    as the tensors hold the same values.
 
     Args:
         source: An edge table, a graph file, a folder or a dataset's name; or a DataFrame, a SciPy

@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 from pyagc.estimator import GraphClusterer
 from pyagc.explain.description import strongest_links
 from pyagc.graph import Graph
-from pyagc.metrics import partition_scores
+from pyagc.metrics.partition import shared_scores
 from pyagc.report.node_map import MOST_DISCS
 from pyagc.utils.errors import InputError
 
@@ -39,8 +39,7 @@ class Link:
 
 def cluster_links(graph: Graph, labels: np.ndarray) -> list[Link]:
     """The three heaviest links of each cluster that has a disc of its own."""
-    edges, discs = graph.adjacency, np.minimum(labels, MOST_DISCS)
-    links = partition_scores(edges.indptr, edges.indices, edges.weights, discs).links
+    links = shared_scores(graph.adjacency, np.minimum(labels, MOST_DISCS)).links
     source, target, weight = strongest_links(links, _LINKS)
     ends = np.sort(np.column_stack([source, target])).tolist()
     pairs = dict(zip(map(tuple, ends), weight.tolist(), strict=True))

@@ -26,6 +26,7 @@ from pyagc.utils import CheckpointManager, MultiStageCheckpointManager
 
 FOLDER = Path(__file__).parent / "format_1"
 RUNS = json.loads((FOLDER / "training" / "runs.json").read_text())
+PLAN = Plan(["people"], ["ssgc"], [0], n_clusters=3, device="cpu")
 
 
 @pytest.fixture
@@ -127,9 +128,18 @@ def test_a_multi_stage_managers_files_load():
 def test_a_sweep_goes_on_without_running_again(copied, monkeypatch):
     monkeypatch.setattr(sweep, "run_apart", lambda *_: pytest.fail("The run was made again."))
     folder = copied("sweep")
-    runs = run_sweep(Plan(["people"], ["ssgc"], [0], n_clusters=3, device="cpu"), folder)
+    runs = run_sweep(PLAN, folder)
     assert runs[["status", "n_clusters"]].to_numpy().tolist() == [["ok", 3]]
     assert "57.5" in (folder / "table.md").read_text(encoding="utf-8")
+
+
+def test_a_newer_record_is_refused_and_kept(copied):
+    folder = copied("sweep")
+    (record,) = (folder / "records").iterdir()
+    record.write_text(newer := json.dumps({"format_version": sweep.ENVELOPE.version + 1}))
+    with pytest.raises(InputError, match="Upgrade") as caught:
+        run_sweep(PLAN, folder)
+    assert (caught.value.kind, record.read_text()) == ("newer_version", newer)
 
 
 def test_a_saved_data_loads_and_fits_with_its_columns():
