@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from pyagc.features.values import find
 from pyagc.graph import Adjacency, Graph
 from pyagc.graph.merging import merge_counts
-from pyagc.io.build import note_merged
+from pyagc.graph.user_edges import note_merged
 from pyagc.io.formats.pyg import as_array
 from pyagc.io.parsed import Parsed
 from pyagc.utils.digest import digest, row_digests
