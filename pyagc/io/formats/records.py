@@ -128,7 +128,7 @@ class Records:
             return None
         names = list(self.edge_values)
         if wanted is not None:
-            found = [names[position(wanted, names, "--weight-column", str(request.path))]]
+            found = [names[position(wanted, names, "weight_column", str(request.path))]]
         else:
             ranks = {name: rank for name in names if (rank := self._weight_rank(name))}
             found = sorted(ranks, key=lambda name: -ranks[name])
@@ -161,7 +161,7 @@ def choose_ids(
         if request.nodes is not None:  # It names a column of the node table.
             wanted = None
     if wanted is not None:
-        cells = columns.pop(present[position(wanted, present, "--id-column", str(request.path))])
+        cells = columns.pop(present[position(wanted, present, "id_column", str(request.path))])
         if any(cell is None for cell in cells):
             problem = f"some nodes have no {quote(wanted)}"
             remedy = f"Name another attribute with {spell('id_column')}"
