@@ -14,11 +14,11 @@ from pyagc.features.attributes import (
     typed_column,
     vector_attributes,
 )
+from pyagc.features.headings import match, position, weight_rank
 from pyagc.io import limits
 from pyagc.io.formats import stored_edges
 from pyagc.io.formats.request import Request
 from pyagc.io.parsed import Parsed
-from pyagc.io.tables.names import match, position, weight_rank
 from pyagc.utils.errors import quote
 from pyagc.utils.spelling import spell
 
