@@ -1,3 +1,0 @@
-from pyagc.features.transformer import FeatureTransformer
-
-__all__ = ["FeatureTransformer"]
