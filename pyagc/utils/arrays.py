@@ -22,3 +22,12 @@ def unit_rows(x: Any) -> Any:
         return sp.diags_array((1 / np.where(lengths > 0, lengths, 1)).astype(x.dtype)) @ x
     lengths = np.sqrt(np.einsum("ij,ij->i", x, x))[:, None]
     return x / np.maximum(lengths, _SHORTEST)
+
+
+def checked_csr(matrix: Any) -> sp.csr_array:
+    """A sparse matrix as CSR. Parts that disagree, which can crash SciPy, are a ValueError."""
+    if hasattr(matrix, "indptr"):
+        matrix.check_format(full_check=True)
+        if (np.diff(matrix.indptr) < 0).any():
+            raise ValueError("its index pointer decreases")
+    return sp.csr_array(matrix)

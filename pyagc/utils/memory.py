@@ -81,6 +81,18 @@ def check_fits(
     _check_disk(resident + spillable - free, job)
 
 
+def check_loadable(n_bytes: int, what: str) -> None:
+    """Refuse a declared size before anything is allocated for it."""
+    total = psutil.virtual_memory().total
+    if n_bytes > total:
+        raise InputError(
+            f"{what} would take {n_bytes / 2**30:,.1f} GiB, and this machine has "
+            f"{total / 2**30:,.1f} GiB. If the size is right, run `pyagc convert` on the source "
+            "and use the store; if not, the file is damaged.",
+            kind="limit",
+        )
+
+
 def _check_disk(size: int, job: str) -> None:
     folder = tempfile.gettempdir()
     free = shutil.disk_usage(folder).free

@@ -9,9 +9,11 @@ import scipy.sparse as sp
 from pyagc.graph import Matrix, ReadInfo
 from pyagc.graph.labels import mask_splits, single_task
 from pyagc.io.datasets.npz_archive import Npz
-from pyagc.io.datasets.verification import check_fits, checked, csr
+from pyagc.io.datasets.verification import checked, csr
 from pyagc.io.parsed import Parsed
+from pyagc.utils.arrays import checked_csr
 from pyagc.utils.errors import InputError
+from pyagc.utils.memory import check_loadable
 from pyagc.utils.spelling import spell
 
 
@@ -62,7 +64,7 @@ def _gnn_benchmark(file: Npz) -> Parsed:
         parsed.ids = np.array(ids, object)
     labels = file["labels"] if "labels" in file else _matrix(file, "labels")
     if isinstance(labels, sp.csr_array):
-        check_fits(4 * labels.shape[0] * labels.shape[1], f"The labels of {file.path}")
+        check_loadable(4 * labels.shape[0] * labels.shape[1], f"The labels of {file.path}")
         labels = labels.toarray()
     if labels is not None:
         parsed.labels = single_task(labels, parsed.info.notes)
@@ -87,11 +89,9 @@ def read_sparse(path: Path) -> Matrix:
             return csr(file["data"], file["indices"], file["indptr"], file["shape"])
         for member in file.infolist():
             file.header(member.filename.removesuffix(".npy"))
-        check_fits(sum(member.file_size for member in file.infolist()), str(path))
+        check_loadable(sum(member.file_size for member in file.infolist()), str(path))
     matrix = sp.load_npz(path)
-    if hasattr(matrix, "check_format"):
-        matrix.check_format(full_check=True)
-    return matrix
+    return checked_csr(matrix) if hasattr(matrix, "indptr") else matrix
 
 
 def _benchmark_reader(file: Npz) -> Callable[[Npz], Parsed] | None:

@@ -12,9 +12,10 @@ from typing import IO, Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.lib import format as npy
 
-from pyagc.io.datasets.verification import check_fits, reading
+from pyagc.io.datasets.verification import reading
 from pyagc.io.limits import check_expansion
 from pyagc.utils.errors import InputError
+from pyagc.utils.memory import check_loadable
 
 Allocate: TypeAlias = Callable[[tuple[int, ...], Any], np.ndarray]
 
@@ -33,7 +34,7 @@ def in_memory(what: str) -> Allocate:
     """``np.empty``, but with an error that names `what` where it cannot fit."""
 
     def allocate(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
-        check_fits(math.prod(shape) * np.dtype(dtype).itemsize, what)
+        check_loadable(math.prod(shape) * np.dtype(dtype).itemsize, what)
         return np.empty(shape, dtype)
 
     return allocate

@@ -12,10 +12,11 @@ import scipy.sparse as sp
 
 from pyagc.graph import ReadInfo
 from pyagc.graph.labels import positions
-from pyagc.io.datasets.verification import check_fits, checked, csr, reading
+from pyagc.io.datasets.verification import checked, csr, reading
 from pyagc.io.limits import check_declared
 from pyagc.io.parsed import Parsed
 from pyagc.utils.errors import InputError
+from pyagc.utils.memory import check_loadable
 
 PARTS = ("graph", "x", "tx", "allx", "y", "ty", "ally", "test.index")
 _VALIDATION_SIZE = 500
@@ -112,7 +113,7 @@ def read_planetoid(path: Path) -> Parsed:
         (np.ones(len(nodes), np.float32), (nodes, np.arange(len(nodes)))), (n, len(nodes))
     )
     rows = sp.vstack([sp.csr_array(found[part], dtype=np.float32) for part in ("allx", "tx")])
-    check_fits(16 * rows.shape[1], f"A row of {files['allx']}")
+    check_loadable(16 * rows.shape[1], f"A row of {files['allx']}")
     one_hot = np.vstack([found["ally"], found["ty"]])
     labels = np.full(n, -1)
     labels[nodes] = np.where(one_hot.any(axis=1), one_hot.argmax(axis=1), -1)

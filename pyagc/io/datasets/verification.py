@@ -9,13 +9,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-import psutil
 import scipy.sparse as sp
 
 from pyagc.graph.labels import positions
 from pyagc.io.limits import check_declared
 from pyagc.io.parsed import Parsed
+from pyagc.utils.arrays import checked_csr
 from pyagc.utils.errors import InputError
+from pyagc.utils.memory import check_loadable
 
 _FAULTS = (
     ArithmeticError,
@@ -56,24 +57,11 @@ def damaged(path: Path, cause: str) -> InputError:
     return InputError(message, kind="damaged")
 
 
-def check_fits(n_bytes: int, what: str) -> None:
-    """Refuse a declared size before anything is allocated for it."""
-    total = psutil.virtual_memory().total
-    if n_bytes > total:
-        raise InputError(
-            f"{what} would take {n_bytes / 2**30:,.1f} GiB, and this machine has "
-            f"{total / 2**30:,.1f} GiB. If the size is right, run `pyagc convert` on the source "
-            "and use the store; if not, the file is damaged.",
-            kind="limit",
-        )
-
-
 def csr(data: np.ndarray, indices: np.ndarray, indptr: np.ndarray, shape: object) -> sp.csr_array:
     """A float32 CSR matrix whose parts are known to agree."""
     rows, columns = map(int, np.asarray(shape))
-    matrix = sp.csr_array((np.asarray(data, np.float32), indices, indptr), (rows, columns))
-    matrix.check_format(full_check=True)
-    return matrix
+    parts = (np.asarray(data, np.float32), indices, indptr)
+    return checked_csr(sp.csr_array(parts, (rows, columns)))
 
 
 def checked(parsed: Parsed) -> Parsed:
@@ -92,7 +80,7 @@ def checked(parsed: Parsed) -> Parsed:
         if part is not None and (part.ndim != ndim or part.shape[0] != n):
             raise ValueError(f"the {name} have shape {part.shape} for {n} nodes")
     if parsed.matrix is not None:
-        check_fits(8 * parsed.matrix.shape[1], f"A row of features of {parsed.info.files[0]}")
+        check_loadable(8 * parsed.matrix.shape[1], f"A row of features of {parsed.info.files[0]}")
     if parsed.weights is not None and (parsed.weights == 1).all():
         parsed.weights = None
     return parsed

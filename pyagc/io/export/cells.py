@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pyagc.graph import Adjacency
+from pyagc.utils.memory import blocks
 
 _CHUNK = 1 << 18
 XML_TYPES = {"b": "boolean", "i": "long", "u": "long", "f": "double"}
@@ -17,7 +18,7 @@ XML_TYPES = {"b": "boolean", "i": "long", "u": "long", "f": "double"}
 
 def chunks(length: int) -> Iterator[slice]:
     """The rows that are written at a time."""
-    return (slice(start, min(start + _CHUNK, length)) for start in range(0, length, _CHUNK))
+    return blocks(length, _CHUNK)
 
 
 def value_text(value: Any) -> str:

@@ -15,6 +15,7 @@ from pyagc.graph import Matrix
 from pyagc.graph.labels import one_class_each
 from pyagc.io.formats.request import CUT_SHORT, Request
 from pyagc.io.parsed import Parsed
+from pyagc.utils.arrays import checked_csr
 from pyagc.utils.errors import quote
 from pyagc.utils.spelling import spell
 
@@ -192,16 +193,11 @@ def numeric_matrix(request: Request, values: Any, name: str) -> Matrix:
         raise request.error(None, problem, "Pass a two-dimensional matrix of real numbers")
     if not sp.issparse(matrix):
         return matrix
-    matrix = matrix.copy()
     try:
-        if hasattr(matrix, "indptr"):
-            matrix.check_format(full_check=True)
-            if (np.diff(matrix.indptr) < 0).any():
-                raise ValueError("its index pointer decreases")
-        return sp.csr_array(matrix)
+        return checked_csr(matrix.copy())
     except ValueError as error:
         problem = f"the sparse matrix {name} is damaged ({error})"
-        raise request.error(None, problem, "Build it again") from error
+        raise request.damaged(None, problem, "Build it again") from error
 
 
 def matrix_graph(request: Request, values: Any, name: str, first_id: int = 0) -> Parsed:
