@@ -126,3 +126,21 @@ def test_neighbours_are_nearly_those_of_scikit_learn(monkeypatch, exact_rows):
 def test_equal_rows_make_no_hubs():
     x = np.repeat(np.eye(2, dtype=np.float32), 300, axis=0)
     assert np.diff(neighbors.neighbor_graph(x, 5).indptr).max() < 30
+
+
+@pytest.mark.parametrize(
+    ("options", "kind", "option"),
+    [
+        ({"weight_column": "wieght"}, "unknown_name", "weight_column"),
+        ({"drop": "agee"}, "unknown_name", "drop"),
+        ({"encoding": "utf-9"}, "unknown_name", "encoding"),
+        ({"delimiter": "::"}, "invalid", "delimiter"),
+        ({}, "ambiguous", "day_first"),
+    ],
+)
+def test_an_error_carries_its_kind_and_option_and_names_no_flag(tmp_path, options, kind, option):
+    nodes = "id,age,joined\nann,30,01/02/2024\nbo,41,03/04/2024\n"
+    with pytest.raises(InputError) as caught:
+        load(tmp_path, "source,target,weight\nann,bo,2\n", nodes, **options)
+    assert (caught.value.kind, caught.value.option) == (kind, option)
+    assert " --" not in str(caught.value)
