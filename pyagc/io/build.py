@@ -7,7 +7,7 @@ import numpy as np
 
 from pyagc.features import headings
 from pyagc.features.completion import join_neighbors, make_features
-from pyagc.features.labels import encode_labels
+from pyagc.features.label_codes import encode_labels
 from pyagc.features.ready_made import checked_matrix
 from pyagc.features.transformer import FeatureTransformer
 from pyagc.graph import Adjacency, Column, Graph
