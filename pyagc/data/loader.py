@@ -40,8 +40,9 @@ class NeighborLoader(loader.NeighborLoader):
             ``num_workers``.
 
     Example:
-        >>> for batch in NeighborLoader(data, [10, 10], batch_size=512, shuffle=True, seed=0):
-        ...     z = encoder(batch.x, batch.edge_index)[: batch.batch_size]
+        >>> data = Data(x=torch.eye(3), edge_index=torch.tensor([[0, 1, 1, 2], [1, 0, 2, 1]]))
+        >>> [batch.batch_size for batch in NeighborLoader(data, [10, 10], batch_size=2, seed=0)]
+        [2, 1]
     """
 
     def __init__(
