@@ -132,8 +132,9 @@ def _register_builtin() -> None:
     aggregators, scalers = ["mean", "max", "std"], ["identity", "amplification"]
     pna = partial(_tuned, "pna", aggregators=aggregators, scalers=scalers, deg=torch.ones(16))
     # The class's own defaults suit supervised training; these suit short runs without labels.
-    no_dropout = {"in_dropout": 0.0, "dropout": 0.0, "global_dropout": 0.0}
-    polynormer = partial(encoders.Polynormer, global_layers=1, **no_dropout)
+    polynormer = partial(
+        encoders.Polynormer, global_layers=1, in_dropout=0.0, dropout=0.0, global_dropout=0.0
+    )
     entries += [
         Encoder("pna", pna, False, tuned | {"aggregators", "scalers", "towers"}),
         Encoder("polynormer", polynormer, True, _keywords(encoders.Polynormer)),
