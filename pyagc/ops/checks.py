@@ -32,7 +32,7 @@ def check_at_least(least: int, /, **options: float) -> None:
 
 def check_share(**options: float) -> None:
     """Raise unless each of `options` is a share or a probability."""
-    _check(options, "between 0 and 1", lambda value: 0 <= value <= 1)
+    _check(options, "between 0 and 1, as a share or a probability", lambda value: 0 <= value <= 1)
 
 
 def check_choice(name: str, value: str, choices: Collection[str]) -> None:
