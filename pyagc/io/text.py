@@ -29,6 +29,7 @@ HEAD_BYTES = 2**16
 _SUSPECT_EXPANSION = limits.MAX_EXPANSION // 50
 _NARROW = ["ascii", "utf_8", "cp1252", "utf_16", "utf_32"]  # the last two only after their mark
 _WIDE = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"]
+_SAMPLED_LETTERS = 512
 _MID_CHARACTER = re.compile(rb"(?:[\x80-\xff]|[\xd8-\xdb].)\Z", re.DOTALL)
 _DOS_END_OF_FILE = b"\x1a"
 
@@ -118,7 +119,7 @@ def _encoding_of(data: bytes) -> str | None:
     """The first of the documented encodings that `data` is valid in, if any."""
     # Judged by its letters, a short Western file passes for UTF-16, and "€" in UTF-8 for "â‚¬".
     # So letters are sampled only to tell the byte order of text that starts with a zero byte.
-    candidates, sampled = (_WIDE, 512) if b"\0" in data[:4] else (_NARROW, 0)
+    candidates, sampled = (_WIDE, _SAMPLED_LETTERS) if b"\0" in data[:4] else (_NARROW, 0)
     match = from_bytes(
         data,
         steps=1,

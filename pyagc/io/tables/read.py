@@ -91,9 +91,8 @@ def open_tables(
         listed = shape == "adjlist" or text.plain_name(first).endswith(".adjlist")
         if listed or (shape not in SHAPES and shapes.is_adjacency_list(file)):
             info.format = "adjacency list"
-            info.note(
-                f"Each row of {first.name} was read as a node and its neighbours.", not listed
-            )
+            note = f"Each row of {first.name} was read as a node and its neighbours."
+            info.note(note, warning=not listed)
             return _self_contained(shapes.split_adjacency_list(file), found, options, info)
         table = file.table()
     else:
@@ -122,8 +121,9 @@ def read_tables(
     opened = open_tables(source, nodes, options, label)
     parsed = opened if isinstance(opened, Parsed) else read_edges(opened)
     table, files = parsed.table, parsed.info.files
-    paired = nodes is None and len(files) == 2 and table is not None and table.shape[1] == 1
-    if paired and table is not None and set(name_words.words(files[1].name)) & LABEL_WORDS:
+    if nodes is not None or len(files) != 2 or table is None or table.shape[1] != 1:
+        return parsed
+    if set(name_words.words(files[1].name)) & LABEL_WORDS:
         parsed.info.note(f"{files[1].name} was taken to hold labels, which are only scored.")
         parsed.label_name, parsed.labels = table.columns[0], table.iloc[:, 0].to_numpy(object)
         parsed.table = None

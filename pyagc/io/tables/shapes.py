@@ -21,6 +21,9 @@ from pyagc.utils.spelling import spell
 
 _APOC = ("_id", "_start", "_end")
 _SAMPLE_ROWS = 5000
+# The share of the second column's cells that must occur in the first, for both to hold ids.
+_LEAST_OVERLAP = 0.3
+_MAX_UNNAMED_EDGE_COLUMNS = 6
 # So many rows and columns tell whether a table is a matrix.
 _CORNER = 50
 
@@ -33,11 +36,8 @@ def _is_matrix(table: Table) -> bool:
         return True
     skip = min(count_row_numbers(table), 1)
     n = width - skip
-    if (
-        n < 4
-        or len(top) != min(n, _CORNER)
-        or (table.has_header and headings.is_header(table.names[skip:]))
-    ):
+    named = table.has_header and headings.is_header(table.names[skip:])
+    if named or n < 4 or len(top) != min(n, _CORNER):
         return False
     corner = np.array(
         [values.to_numbers(column[:_CORNER]) for column in columns[skip : skip + _CORNER]]
@@ -65,9 +65,9 @@ def _shape_by_values(table: Table) -> tuple[str, bool]:
     if _is_measure(first) or _is_measure(second):
         return "nodes", table.has_header or len(header) > 3
     unique = len(first.unique()) == len(first)
-    overlap = (find(second, first) >= 0).mean() > 0.3
+    overlap = (find(second, first) >= 0).mean() > _LEAST_OVERLAP
     if not table.has_header:
-        narrow = len(header) <= 6
+        narrow = len(header) <= _MAX_UNNAMED_EDGE_COLUMNS
         linked = overlap and len(first.unique()) > 20 and not unique
         return ("edges" if narrow or linked else "nodes"), narrow
     own, other = (name_words.id_rank(name) for name in header[at : at + 2])
