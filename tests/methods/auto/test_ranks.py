@@ -25,7 +25,10 @@ def fit():
 
 
 def test_two_ranks_give_what_one_does(tmp_path):
-    job, log = ("--nproc-per-node=2", "-m", "tests.auto.test_ranks", tmp_path), tmp_path / "log"
+    job, log = (
+        ("--nproc-per-node=2", "-m", "tests.methods.auto.test_ranks", tmp_path),
+        tmp_path / "log",
+    )
     with launched(torchrun(free_port(), *job), log) as process:
         alone = fit()
         assert process.wait(PATIENCE) == 0, log.read_text()
