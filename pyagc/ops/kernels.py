@@ -9,19 +9,17 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-import numba
 import numpy as np
 import torch
 from torch import Tensor
 
 from pyagc.ops.torch_internals import on_torch_threads, transforming
+from pyagc.utils.jit import compiled
 
 _FIRST_PROCESS = os.getpid()
 
 #: Decorates a floating-point kernel. Sums may be reordered, but NaN and infinity keep their rules.
-kernel = numba.njit(
-    cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz", "arcp"}
-)
+kernel = compiled(error_model="numpy", fastmath={"reassoc", "contract", "nsz", "arcp"})
 
 
 def suits_kernels(*tensors: Tensor) -> bool:

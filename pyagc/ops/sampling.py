@@ -7,8 +7,9 @@ so they may be read-only memory maps.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numba
 import numpy as np
+
+from pyagc.utils.jit import compiled
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
@@ -36,7 +37,7 @@ class Sample:
     owner: np.ndarray | None = None
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def _distinct_offsets(degrees: np.ndarray, counts: np.ndarray, draws: np.ndarray) -> np.ndarray:
     """For each row, `counts` different numbers below its degree, by Floyd's algorithm."""
     offsets = np.empty(len(draws), np.int64)
@@ -54,7 +55,7 @@ def _distinct_offsets(degrees: np.ndarray, counts: np.ndarray, draws: np.ndarray
     return offsets
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def _number(known: np.ndarray, keys: np.ndarray, grow: bool) -> tuple[np.ndarray, np.ndarray]:
     """The position of each key in `known`, and `known`, extended by the new keys if `grow`.
 

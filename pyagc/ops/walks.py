@@ -3,7 +3,6 @@
 The kernels run on one thread, so they are safe in the forked workers of a ``DataLoader``.
 """
 
-import numba
 import numpy as np
 import scipy.sparse as sp
 import torch
@@ -11,6 +10,7 @@ from torch import Tensor
 
 from pyagc.ops.checks import check_positive
 from pyagc.utils.errors import InputError
+from pyagc.utils.jit import compiled
 
 # After this many refused proposals, a biased step weighs every neighbour instead.
 _PROPOSALS = 32
@@ -95,7 +95,7 @@ def _state() -> np.ndarray:
     return np.array([int(torch.randint(2**62, ()))], np.uint64)
 
 
-@numba.njit(cache=True)
+@compiled()
 def _uniform(state: np.ndarray) -> float:
     """The next draw from [0, 1) of a SplitMix64 stream."""
     state[0] += np.uint64(0x9E3779B97F4A7C15)
@@ -105,7 +105,7 @@ def _uniform(state: np.ndarray) -> float:
     return ((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
 
 
-@numba.njit(cache=True)
+@compiled()
 def _accumulate(indptr: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """The running sum of the weights within each row."""
     cumulative = np.empty(len(weights))
@@ -117,7 +117,7 @@ def _accumulate(indptr: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return cumulative
 
 
-@numba.njit(cache=True)
+@compiled()
 def _first_above(values: np.ndarray, low: int, high: int, bound: float) -> int:
     """The first position from `low` whose value exceeds `bound`, or else ``high - 1``."""
     high -= 1
@@ -130,7 +130,7 @@ def _first_above(values: np.ndarray, low: int, high: int, bound: float) -> int:
     return low
 
 
-@numba.njit(cache=True)
+@compiled()
 def _bias(
     indptr: np.ndarray, indices: np.ndarray, previous: int, node: int, back: float, away: float
 ) -> float:
@@ -140,7 +140,7 @@ def _bias(
     return 1.0 if indices[entry] == node else away
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def _walk(
     indptr: np.ndarray,
     indices: np.ndarray,

@@ -5,9 +5,9 @@ lock, so that independent runs can share the cores.
 """
 
 import numpy as np
-from numba import njit
 
 from pyagc.ops.propagation import degrees
+from pyagc.utils.jit import compiled
 from pyagc.utils.memory import allocate
 
 _UNWEIGHTED = np.empty(0, np.float32)
@@ -99,7 +99,7 @@ def _renumber(labels: np.ndarray) -> np.ndarray:
     return (np.cumsum(np.bincount(labels) > 0) - 1).astype(labels.dtype)[labels]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _move(
     indptr: np.ndarray,
     indices: np.ndarray,
@@ -159,7 +159,7 @@ def _move(
                 stale[other] |= labels[other] != best
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _refine(
     indptr: np.ndarray,
     indices: np.ndarray,
@@ -196,7 +196,7 @@ def _refine(
     return parts
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _merge(
     indptr: np.ndarray,
     indices: np.ndarray,

@@ -8,15 +8,15 @@ from functools import cache
 
 import numpy as np
 import torch
-from numba import njit
 from threadpoolctl import ThreadpoolController
 from torch import Tensor
 
 from pyagc.partition.kmeans.lloyd import refill
+from pyagc.utils.jit import compiled
 from pyagc.utils.threads import in_threads
 
 _ROWS = 256
-_kernel = njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+_kernel = compiled(fastmath={"reassoc", "contract"}, error_model="numpy")
 _thread_pools = cache(ThreadpoolController)
 
 
