@@ -1,7 +1,5 @@
 """k-means as the recipe runs it: on samples, quietly, and with a measure of each cluster's hold."""
 
-import warnings
-
 import numpy as np
 import torch
 
@@ -9,7 +7,6 @@ from pyagc.ops.propagation import as_tensor
 from pyagc.ops.row_math import read_rows
 from pyagc.partition.kmeans.torch_kmeans import TorchKMeans
 from pyagc.utils.arrays import sample_rows
-from pyagc.utils.errors import PyagcWarning
 from pyagc.utils.memory import blocks
 from pyagc.utils.runtime import Runtime
 
@@ -27,9 +24,7 @@ def kmeans(x: np.ndarray, k: int, restarts: int, runtime: Runtime) -> tuple[np.n
         tol=1e-3,
         distributed=True,
     )
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", PyagcWarning)  # Callers count the clusters that are used.
-        model.fit_predict(as_tensor(x).to(runtime.device))
+    model._fit(as_tensor(x).to(runtime.device))
     order = model.stats["inertia"].argsort(stable=True)
     return model.stats["state"][order[0]].cpu().numpy(), model.stats["label"][order].cpu().numpy()
 

@@ -93,6 +93,13 @@ class TorchKMeans:
 
     def fit_predict(self, X: Tensor) -> Tensor:
         """Fit the centres to the rows of `X` and return each row's cluster."""
+        labels = self._fit(X)
+        if (used := int(labels.bincount().count_nonzero())) < self.n_clusters:
+            warn(f"k-means used only {used} of {self.n_clusters} clusters: too few rows differ.")
+        return labels
+
+    def _fit(self, X: Tensor) -> Tensor:
+        """:meth:`fit_predict` without its warning, for callers that count the clusters in use."""
         x, origin = self._centered(X)
         centers = x.new_zeros(self.n_init, self.n_clusters, x.size(1))
         labels = x.new_zeros(self.n_init, len(x), dtype=torch.long)
@@ -111,8 +118,6 @@ class TorchKMeans:
         if self.verbose:
             for restart, value in enumerate(self.stats["inertia"].tolist()):
                 print(f"k-means restart {restart}: inertia {value:.6g}")
-        if (used := int(self.labels_.bincount().count_nonzero())) < self.n_clusters:
-            warn(f"k-means used only {used} of {self.n_clusters} clusters: too few rows differ.")
         return self.labels_
 
     def predict(self, X: Tensor, soft: bool = False) -> Tensor:
