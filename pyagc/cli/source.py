@@ -57,6 +57,13 @@ class Source:
     neighbors: Annotated[
         int | None, Option(min=1, help="Neighbours per node, for a node table alone.")
     ] = None
+    describe_only: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="Explain clusters by a column that does not shape them."),
+    ] = None
+    column_weight: Annotated[
+        list[str] | None, Option(metavar="COLUMN=W", help="Let a column count W times.")
+    ] = None
 
     def options(self) -> "ReadOptions":
         """The flags that steer the readers."""
@@ -65,12 +72,10 @@ class Source:
         given = {name: value for name, value in vars(self).items() if value is not None}
         for name in ("source", "nodes", "root", "label"):
             given.pop(name, None)
-        given["types"] = {}
-        for pair in self.types or ():
-            column, _, kind = pair.rpartition("=")
-            if not column:
-                raise InputError(f"--type takes COLUMN=KIND, such as zip=category; got {pair!r}.")
-            given["types"][column] = kind
+        given["types"] = _by_column(self.types, str, "--type", "COLUMN=KIND, such as zip=category")
+        given["column_weight"] = _by_column(
+            self.column_weight, float, "--column-weight", "COLUMN=W, such as age=2"
+        )
         return ReadOptions(**given)
 
     def open(
@@ -89,6 +94,25 @@ class Source:
         """The named inputs that exist."""
         named = (Path(self.source), self.nodes, self.features)
         return [path for path in named if path is not None and path.exists()]
+
+
+def _by_column(
+    pairs: list[str] | None, convert: Callable[[str], Any], flag: str, form: str
+) -> dict[str, Any]:
+    """The ``COLUMN=VALUE`` texts of a repeated flag as a mapping."""
+    found: dict[str, Any] = {}
+    for pair in pairs or ():
+        column, _, text = pair.rpartition("=")
+        try:
+            value = convert(text)
+        except ValueError:
+            value = None
+        if not column or value is None:
+            raise InputError(f"{flag} takes {form}; got {pair!r}.")
+        if column in found and found[column] != value:
+            raise InputError(f"{flag} gives the column {column!r} two values. Keep one.")
+        found[column] = value
+    return found
 
 
 def reads_graph(command: Callable[..., None]) -> Callable[..., None]:

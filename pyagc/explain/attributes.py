@@ -52,21 +52,23 @@ def _strongest(traits: list[Trait]) -> list[Trait]:
 
 def _all_traits(graph: Graph, labels: np.ndarray) -> _Found:
     table, matrix = graph.table, graph.matrix
-    if table is None or graph.transformer is None:
-        table, matrix = pd.DataFrame(), graph.features if matrix is None else matrix
+    if matrix is None and (table is None or graph.transformer is None):
+        matrix = graph.features
+    known = (graph.transformer or graph.info).columns
+    columns = [c for c in known if c.kind and table is not None and c.name in table]
+    table = pd.DataFrame() if table is None or not columns else table
     cells = table.shape[1] + (0 if matrix is None else matrix.size / graph.n_nodes)
     if not cells:
         return
     sample = Sample.draw(labels, int(np.clip(_SAMPLE_CELLS / cells, _LEAST_ROWS, _MOST_ROWS)))
-    columns, counted = [], []
-    if table.shape[1] and graph.transformer is not None:
+    counted = []
+    if columns:
         table = table.iloc[sample.rows]
-        columns = [column for column in graph.transformer.columns if column.used]
         counted = wide.count_columns(table, columns)
         columns = [column for column in columns if column.name not in counted]
     level = _LEVEL / (len(columns) + bool(counted) + (matrix is not None))
     for column in columns:
-        yield from _of_column(column.name, column.role, table[column.name], sample, level)
+        yield from _of_column(column.name, str(column.kind), table[column.name], sample, level)
     if counted:
         yield from _of_matrix(wide.count_matrix(table, counted), counted, sample, level)
     if matrix is not None:

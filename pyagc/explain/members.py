@@ -36,7 +36,7 @@ def node_names(graph: Graph, rows: np.ndarray) -> list[str]:
 def _name_column(columns: list[Column], table: pd.DataFrame) -> str | None:
     """A column of names that differs in most rows. One called label may hold classes instead."""
     for word, column in product(_NAME_WORDS, columns):
-        allowed = column.role == "identifier" or (column.used and word != "label")
+        allowed = column.role == "identifier" or (column.kind and word != "label")
         if allowed and word in words(column.name) and column.name in table:
             cells = present(table[column.name].iloc[:_NAME_ROWS]).drop_null()
             if len(cells.unique()) > len(cells) / 2:

@@ -1,8 +1,8 @@
 """Read the columns of a node table in their roles: as found or stated, or as a model did."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from functools import cache
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,35 +12,16 @@ import pyarrow.compute as pc
 from pyagc.features import headings, values
 from pyagc.features.dates import day_order, to_dates
 from pyagc.features.roles import SAMPLE_ROWS, guess_role, tag_separator
-from pyagc.graph import KINDS, Column, ReadInfo
-from pyagc.utils.errors import InputError, quote, unknown_name
+from pyagc.features.stated import ColumnOptions, named_columns, stated_roles
+from pyagc.graph import Column, ReadInfo
+from pyagc.graph.read_info import DESCRIBE_ONLY
+from pyagc.utils.errors import InputError, quote
 from pyagc.utils.spelling import spell
 
-_SYNONYMS = {
-    "numeric": "number", "float": "number", "int": "number", "categorical": "category",
-    "bool": "boolean", "datetime": "date", "list": "tags",
-}  # fmt: skip
 _SEPARATORS = ";|,"
 # So many columns of a kind are asked for the spelling that is usual in their table.
 _MAX_WITNESSES = 100
 _MAX_LISTED = 20
-
-
-class ColumnOptions(Protocol):
-    """What :class:`~pyagc.io.ReadOptions` says about the columns of a node table."""
-
-    @property
-    def decimal(self) -> str | None: ...
-    @property
-    def day_first(self) -> bool | None: ...
-    @property
-    def columns(self) -> Sequence[str] | None: ...
-    @property
-    def drop(self) -> Sequence[str]: ...
-    @property
-    def types(self) -> Mapping[str, str]: ...
-    @property
-    def text_model(self) -> str | None: ...
 
 
 def _commonest_separator(text: pa.Array) -> str:
@@ -143,33 +124,13 @@ def _idle_role(series: pd.Series, kind: str) -> tuple[str, str] | None:
     return ("constant", "one value") if constant else None
 
 
-def _stated(header: list[str], options: ColumnOptions) -> dict[str, tuple[str, str]]:
-    """The roles that the options give."""
-
-    def named(name: str, option: str) -> str:
-        at = headings.match(str(name), header)
-        if at is None:
-            raise unknown_name("column", name, header, option)
-        return header[at]
-
-    stated = {}
-    for name, kind in options.types.items():
-        role = _SYNONYMS.get(kind.lower(), kind.lower())
-        if role not in KINDS:
-            raise unknown_name("kind of column", kind, KINDS, "types")
-        stated[named(name, "types")] = role, "as stated"
-    if options.columns is not None:
-        chosen = {named(name, "columns") for name in options.columns}
-        stated |= {name: ("dropped", "not chosen") for name in header if name not in chosen}
-    return stated | {named(name, "drop"): ("dropped", "as stated") for name in options.drop}
-
-
 def read_columns(
     table: pd.DataFrame, options: ColumnOptions, info: ReadInfo
 ) -> tuple[list[Column], pd.DataFrame]:
-    """The role of each column, and those that give features, typed."""
+    """The role of each column, and those that give features or only describe, typed."""
     columns = {name: values.as_arrow(series) for name, series in table.items()}
-    stated = _stated(list(columns), options)
+    stated = stated_roles(list(columns), options)
+    described = named_columns(options.describe_only, list(columns), "describe_only")
     for name, dtype in table.dtypes.items():
         if isinstance(dtype, pd.CategoricalDtype) and values.is_numeric(columns[name]):
             stated.setdefault(name, ("category", "typed as categories"))
@@ -196,6 +157,11 @@ def read_columns(
                 spec = Column(name, *idle)
             else:
                 typed[name] = series
+        if name in described and spec.used:
+            spec = Column(name, DESCRIBE_ONLY, f"read as {role}", reading | {"kind": role})
+        elif name in described:
+            problem = f"Column {quote(name)} cannot describe clusters ({spec.role}: {spec.reason})"
+            info.note(f"{problem}. See {spell('types', {name: 'KIND'})}.", warning=True)
         specs.append(spec)
     return specs, pd.DataFrame(typed, index=pd.RangeIndex(len(table)), copy=False)
 
@@ -221,13 +187,18 @@ def _find_columns(wanted: list[str], header: list[str]) -> list[str]:
 def read_as(
     table: pd.DataFrame, specs: list[Column], options: ColumnOptions, info: ReadInfo
 ) -> pd.DataFrame:
-    """The columns that `specs` use, matched by name and typed as they say."""
-    used = [spec for spec in specs if spec.used]
-    found = _find_columns([spec.name for spec in used], list(table.columns))
+    """The columns that `specs` type, matched by name. Those that only describe may be absent."""
+    header = list(table.columns)
+    wanted = [
+        spec
+        for spec in specs
+        if spec.used or (spec.kind and headings.match(spec.name, header) is not None)
+    ]
+    found = _find_columns([spec.name for spec in wanted], header)
     delimiter, typed = table.attrs.get("delimiter"), {}
-    for spec, name in zip(used, found, strict=True):
-        column = values.as_arrow(table[name])
-        reading = _reading(spec.name, spec.role, column, options, delimiter, spec.reading.get)
-        again = Column(spec.name, spec.role, spec.reason, spec.reading | reading)
-        typed[spec.name] = _read(column, again, info, strict=True)
+    for spec, name in zip(wanted, found, strict=True):
+        column, kind = values.as_arrow(table[name]), str(spec.kind)
+        reading = _reading(spec.name, kind, column, options, delimiter, spec.reading.get)
+        again = Column(spec.name, kind, spec.reason, spec.reading | reading)
+        typed[spec.name] = _read(column, again, info, strict=spec.used)
     return pd.DataFrame(typed, index=pd.RangeIndex(len(table)), copy=False)

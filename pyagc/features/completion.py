@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from pyagc.features.columns import ColumnOptions
+from pyagc.features.stated import ColumnOptions
 from pyagc.features.transformer import FeatureTransformer
 from pyagc.features.wide import as_points
 from pyagc.graph import Column, Graph, ReadInfo
@@ -10,7 +10,7 @@ from pyagc.graph.neighbors import neighbor_graph
 from pyagc.utils.errors import InputError, quote
 from pyagc.utils.spelling import spell
 
-_COLUMN_OPTIONS = ("columns", "drop", "types", "text_model")
+_COLUMN_OPTIONS = ("columns", "drop", "types", "text_model", "describe_only", "column_weight")
 _MAX_LISTED = 12
 # By default a node has this many neighbours, or one for so many rows of a small table.
 _NEIGHBORS, _ROWS_PER_NEIGHBOR, _FEWEST_NEIGHBORS = 15, 8, 2
@@ -37,7 +37,7 @@ def make_features(
             return  # the features themselves, as in a Data that was built from another's x
         table = pd.DataFrame(index=range(graph.n_nodes)) if table is None else table
         typed = transformer.read(table, options, info)
-        info.columns += [column for column in transformer.columns if column.used]
+        info.columns += [column for column in transformer.columns if column.name in typed]
     elif table is None:
         if given := next((name for name in _COLUMN_OPTIONS if getattr(options, name)), None):
             raise InputError(
@@ -51,7 +51,8 @@ def make_features(
         typed = transformer.fit(table, matrix, options, info)
         info.columns += transformer.columns
         _note_unused(transformer.columns, options.text_model, info)
-        if not typed.shape[1]:
+        if not any(column.used for column in transformer.columns):
+            graph.table = typed if typed.shape[1] else None
             return
     graph.table, graph.transformer = typed, transformer
     graph.features = transformer.transform(typed, matrix)

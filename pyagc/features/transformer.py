@@ -8,15 +8,17 @@ import scipy.sparse as sp
 
 from pyagc.features import wide
 from pyagc.features.blocks import BLOCKS, Block, CategoryBlock
-from pyagc.features.columns import ColumnOptions, read_as, read_columns
-from pyagc.graph import Column, Matrix, ReadInfo
+from pyagc.features.columns import read_as, read_columns
+from pyagc.features.stated import ColumnOptions, stated_weights
+from pyagc.graph import Column, Matrix, ReadInfo, Span
 from pyagc.utils.envelope import Envelope
 from pyagc.utils.errors import InputError, quote
 from pyagc.utils.memory import blocks as row_blocks
 from pyagc.utils.spelling import spell
 from pyagc.utils.state import State
 
-_ENVELOPE: Envelope[State] = Envelope(version=1, migrations={})
+# Version 2 may hold weights and columns that only describe; version 1 reads as having neither.
+_ENVELOPE: Envelope[State] = Envelope(version=2, migrations={1: lambda state: state})
 _LARGE_TABLE = 200_000
 # The most features of one column, in a table up to that size and past it.
 _MAX_WIDTH, _MAX_WIDTH_IF_LARGE = 64, 32
@@ -45,15 +47,29 @@ class FeatureTransformer:
     @property
     def n_features(self) -> int:
         """The width of the features."""
-        parts = [part.meta["width"] for part in (self._counts, self._matrix) if part is not None]
-        return sum(block.width for block in self._blocks.values()) + sum(parts)
+        return max((span.features.stop for span in self.spans()), default=0)
+
+    def spans(self) -> list[Span]:
+        """Where each feature comes from, in the order of the features."""
+        parts = [(name, b.state.meta["kind"], b.state) for name, b in self._blocks.items()]
+        if self._counts is not None:
+            parts.append(("word counts", "counts", self._counts))
+        if self._matrix is not None:
+            parts.append(("ready-made features", "matrix", self._matrix))
+        spans, start = [], 0
+        for name, kind, part in parts:
+            stop = start + int(part.meta["width"])
+            spans.append(Span(name, kind, slice(start, stop), part.meta.get("weight", 1.0)))
+            start = stop
+        return spans
 
     def fit(
         self, table: pd.DataFrame, matrix: Matrix | None, options: ColumnOptions, info: ReadInfo
     ) -> pd.DataFrame:
         """Learn from a table and the ready-made features beside it. Returns the table, typed."""
         self.columns, typed = read_columns(table, options, info)
-        counted = wide.count_columns(typed, self.columns)
+        weighed = stated_weights(self.columns, options)
+        counted = wide.count_columns(typed, [c for c in self.columns if c.name not in weighed])
         together = set(counted)
         max_width = _MAX_WIDTH if len(table) <= _LARGE_TABLE else _MAX_WIDTH_IF_LARGE
         self._blocks, self._counts, self._matrix = {}, None, None
@@ -63,12 +79,15 @@ class FeatureTransformer:
             elif column.used:
                 block = _new_block(column.role, options.text_model)
                 block.fit(typed[column.name], max_width)
+                if column.name in weighed:
+                    block.state.meta["weight"] = weighed[column.name]
                 if block.width:
                     self._blocks[column.name] = block
                     self.columns[i] = replace(column, reason=_reason(column, block, typed))
                 else:
                     self.columns[i] = Column(column.name, "dropped", "no words or tags recur")
                     del typed[column.name]
+        stated_weights(self.columns, options)  # A column may have proved to give nothing.
         if counted:
             self._counts = wide.fit_wide(wide.count_matrix(typed, counted), len(self._blocks))
             self._counts.meta["names"] = counted
@@ -96,12 +115,10 @@ class FeatureTransformer:
     def transform(self, typed: pd.DataFrame, matrix: Matrix | None = None) -> Matrix:
         """The float32 features of a table that :meth:`fit` or :meth:`read` returned."""
         dense = np.empty((len(typed), sum(b.width for b in self._blocks.values())), np.float32)
-        start = 0
-        for name, block in self._blocks.items():
-            series = typed[name]
+        for span, block in zip(self.spans(), self._blocks.values(), strict=False):
+            series = typed[span.name]
             for rows in row_blocks(len(typed), _BLOCK_ROWS):
-                dense[rows, start : start + block.width] = block.transform(series.iloc[rows])
-            start += block.width
+                dense[rows, span.features] = block.transform(series.iloc[rows]) * span.weight**0.5
         parts: list[Matrix] = [dense]
         if self._counts is not None:
             counts = wide.count_matrix(typed, self._counts.meta["names"])
@@ -165,6 +182,8 @@ def _reason(column: Column, block: Block, typed: pd.DataFrame) -> str:
         parts.append(f"{len(meta['terms']):,} {unit}")
     if "model" in meta:
         parts.append(f"embedded by {meta['model']}")
+    if "weight" in meta:
+        parts.append(f"weight {meta['weight']:g}")
     if meta.get("log"):
         parts.append("skewed, so on a log scale")
     if gaps := int(typed[column.name].isna().sum()):

@@ -16,11 +16,32 @@ if TYPE_CHECKING:
 Matrix: TypeAlias = np.ndarray | sp.csr_array
 
 
+@dataclass(frozen=True)
+class Span:
+    """The features that come from one column of a node table, or from one wide part.
+
+    Attributes:
+        name: The column's name; or ``word counts`` or ``ready-made features``.
+        kind: ``number``, ``boolean``, ``date``, ``category``, ``tags``, ``text`` or ``sentences``;
+            or ``counts`` or ``matrix``.
+        features: Its columns in the graph's features.
+        weight: The user's weight, by whose square root they are multiplied already.
+    """
+
+    name: str
+    kind: str
+    features: slice
+    weight: float = 1.0
+
+
 class Transformer(Protocol):
     """What made a graph's features from its table, as far as the graph needs to know it."""
 
     columns: list[Column]
     neighbors: int | None
+
+    def spans(self) -> list[Span]:
+        """Where each feature comes from, in the order of the features."""
 
     def state(self) -> State:
         """All that was learnt, as JSON values and arrays."""
@@ -37,10 +58,11 @@ class Graph:
         labels: int64 ``[n]``, -1 where unlabelled. For scoring only.
         label_names: The user's name of each class.
         splits: Node positions under ``train``, ``valid`` and ``test``.
-        table: The columns behind `features`, typed and in the user's units, without the label.
+        table: The columns behind `features` and those that only describe, typed and in the
+            user's units, without the label.
         matrix: The ready-made features behind `features`; the same object if there is no table.
         matrix_names: A name for each column of `matrix`.
-        transformer: What made `features` from `table` and `matrix`, if there is a table.
+        transformer: What made `features` from `table` and `matrix`, if a column gives any.
             Its output is balanced between columns already, and must not be weighted again.
         raw_table: Every column but the label as it was read, for another transformer to read.
 

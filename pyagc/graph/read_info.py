@@ -7,6 +7,7 @@ from typing import Any
 from pyagc.utils.errors import warn
 
 KINDS = ("number", "boolean", "category", "date", "tags", "text")
+DESCRIBE_ONLY = "describe-only"
 
 
 @dataclass(frozen=True)
@@ -16,10 +17,11 @@ class Column:
     Attributes:
         name: The user's name for it.
         role: One of ``number``, ``boolean``, ``category``, ``date``, ``tags`` and ``text`` if it
-            gives features; else ``id``, ``label``, ``identifier``, ``constant``, ``empty`` or
-            ``dropped``.
+            gives features; else ``describe-only``, ``id``, ``label``, ``identifier``,
+            ``constant``, ``empty`` or ``dropped``.
         reason: Why, in a few words.
-        reading: What it takes to read it again: its decimal mark, day order or tag separator.
+        reading: What it takes to read it again: its decimal mark, day order or tag separator,
+            and its kind if it only describes.
     """
 
     name: str
@@ -31,6 +33,11 @@ class Column:
     def used(self) -> bool:
         """Whether the column gives features."""
         return self.role in KINDS
+
+    @property
+    def kind(self) -> str | None:
+        """What the column is typed as, whether it gives features or only describes."""
+        return self.role if self.used else self.reading.get("kind")
 
 
 @dataclass

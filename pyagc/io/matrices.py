@@ -97,7 +97,8 @@ def take_vectors(parsed: Parsed, options: ReadOptions) -> None:
     if table is None or parsed.matrix is not None or options.columns is not None:
         return
     for name, series in table.items():
-        if name not in options.drop and (vectors := as_vectors(series)) is not None:
+        wanted = name not in (*options.drop, *options.describe_only)
+        if wanted and (vectors := as_vectors(series)) is not None:
             parsed.matrix, parsed.table = vectors, table.drop(columns=name)
             parsed.info.note(f"The vectors in column {quote(name)} are ready-made features.")
             return

@@ -3,11 +3,14 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
-from pyagc.utils.errors import InputError, unknown_name
+from pyagc.utils.errors import InputError, quote, unknown_name
 from pyagc.utils.spelling import spell
+
+# Sums of squared features must stay within float32.
+_MAX_COLUMN_WEIGHT = 1e12
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,8 @@ class ReadOptions:
         text_model: A sentence-transformers model for text columns, in place of TF-IDF.
         neighbors: The neighbours of each node, where a node table comes without edges.
         comment: What starts a comment line in a table, or ``none``.
+        describe_only: Columns that explain the clusters but give no features.
+        column_weight: How much some columns count, where every other counts 1.
 
     Example:
         >>> import pandas as pd
@@ -64,9 +69,11 @@ class ReadOptions:
     text_model: str | None = None
     neighbors: int | None = None
     comment: str | None = None
+    describe_only: Sequence[str] = ()
+    column_weight: Mapping[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        for name in ("columns", "drop"):
+        for name in ("columns", "drop", "describe_only"):
             if isinstance(value := getattr(self, name), str):
                 object.__setattr__(self, name, (value,))
         if self.decimal not in (None, ".", ","):
@@ -76,6 +83,18 @@ class ReadOptions:
         if self.neighbors is not None and not positive:
             message = f"{spell('neighbors')} is a positive whole number, not {self.neighbors!r}."
             raise InputError(message, option="neighbors")
+        self._check_column_weights()
+
+    def _check_column_weights(self) -> None:
+        if not isinstance(self.column_weight, Mapping):
+            example = spell("column_weight", {"age": 2})
+            message = f"Weights go by column, as in {example}; got {quote(self.column_weight)}."
+            raise InputError(message, option="column_weight")
+        for name, weight in self.column_weight.items():
+            if not (isinstance(weight, Real) and 0 <= float(weight) <= _MAX_COLUMN_WEIGHT):
+                given = spell("column_weight", {name: weight})
+                message = f"{given} needs a number from 0 to {_MAX_COLUMN_WEIGHT:g}."
+                raise InputError(message, option="column_weight")
 
     @classmethod
     def from_keywords(cls, keywords: Mapping[str, Any]) -> "ReadOptions":
@@ -90,4 +109,5 @@ class ReadOptions:
     def choose_features(self) -> bool:
         """Whether any option says which features to make."""
         chosen = self.features is not None or self.columns is not None
-        return chosen or bool(self.drop or self.types or self.text_model)
+        stated = self.drop, self.types, self.text_model, self.describe_only, self.column_weight
+        return chosen or any(stated)

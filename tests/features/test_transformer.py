@@ -189,7 +189,7 @@ def test_new_nodes_are_read_as_the_model_read_its_own():
 
 def test_a_newer_stored_version_is_refused(people):
     state = read(people).transformer.state()
-    state.meta["version"] = 2
+    state.meta["version"] += 1
     with pytest.raises(InputError, match="Upgrade"):
         FeatureTransformer.from_state(state)
 

@@ -1,0 +1,89 @@
+"""What the user states about the columns of a node table."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Protocol
+
+from pyagc.features import headings
+from pyagc.graph import KINDS, Column
+from pyagc.utils.errors import InputError, quote, unknown_name
+from pyagc.utils.spelling import spell
+
+_SYNONYMS = {
+    "numeric": "number", "float": "number", "int": "number", "categorical": "category",
+    "bool": "boolean", "datetime": "date", "list": "tags",
+}  # fmt: skip
+
+
+class ColumnOptions(Protocol):
+    """What :class:`~pyagc.io.ReadOptions` says about the columns of a node table."""
+
+    @property
+    def decimal(self) -> str | None: ...
+    @property
+    def day_first(self) -> bool | None: ...
+    @property
+    def columns(self) -> Sequence[str] | None: ...
+    @property
+    def drop(self) -> Sequence[str]: ...
+    @property
+    def types(self) -> Mapping[str, str]: ...
+    @property
+    def text_model(self) -> str | None: ...
+    @property
+    def describe_only(self) -> Sequence[str]: ...
+    @property
+    def column_weight(self) -> Mapping[str, float]: ...
+
+
+def _named(name: str, header: list[str], option: str) -> str:
+    at = headings.match(str(name), header)
+    if at is None:
+        raise unknown_name("column", name, header, option)
+    return header[at]
+
+
+def named_columns(names: Iterable[str], header: list[str], option: str) -> set[str]:
+    """The columns that `names` stand for. ``a,b`` is two, unless a column has that name."""
+    found = set()
+    for name in map(str, names):
+        parts = [name] if headings.match(name, header) is not None else name.split(",")
+        found |= {_named(part, header, option) for part in parts}
+    return found
+
+
+def stated_roles(header: list[str], options: ColumnOptions) -> dict[str, tuple[str, str]]:
+    """The roles that the options give, each with its reason."""
+    stated = {}
+    for name, kind in options.types.items():
+        role = _SYNONYMS.get(kind.lower(), kind.lower())
+        if role not in KINDS:
+            raise unknown_name("kind of column", kind, KINDS, "types")
+        stated[_named(name, header, "types")] = role, "as stated"
+    described = named_columns(options.describe_only, header, "describe_only")
+    dropped = named_columns(options.drop, header, "drop")
+    if both := sorted(described & dropped):
+        raise InputError(
+            f"The column {quote(both[0])} is named by both {spell('drop')} and "
+            f"{spell('describe_only')}. Keep one.",
+            option="describe_only",
+        )
+    if options.columns is not None:
+        chosen = named_columns(options.columns, header, "columns") | described
+        stated |= {name: ("dropped", "not chosen") for name in header if name not in chosen}
+    return stated | dict.fromkeys(dropped, ("dropped", "as stated"))
+
+
+def stated_weights(columns: list[Column], options: ColumnOptions) -> dict[str, float]:
+    """The weights that the options give, to columns that all give features."""
+    by_name, weights = {column.name: column for column in columns}, {}
+    for name, weight in options.column_weight.items():
+        column = by_name[_named(name, list(by_name), "column_weight")]
+        if not column.used:
+            raise InputError(
+                f"The column {quote(column.name)} gives no features ({column.role}: "
+                f"{column.reason}), so {spell('column_weight')} cannot weigh it. Leave the weight "
+                f"out, or see {spell('types', {column.name: 'KIND'})}.",
+                option="column_weight",
+            )
+        weights[column.name] = float(weight)
+    return weights
