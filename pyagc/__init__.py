@@ -1,15 +1,12 @@
 """Find and explain groups in graphs whose nodes carry attributes."""
 
 from importlib import import_module
+from pkgutil import iter_modules
 from typing import TYPE_CHECKING, Any
 
 from pyagc._version import __version__
 
 # Everything loads on first use, so that `pyagc --help` does not wait for torch.
-_SUBPACKAGES = (
-    "bench", "clusters", "data", "encoders", "methods", "metrics", "models",
-    "nn", "ops", "report", "transforms", "utils",
-)  # fmt: skip
 _HOMES = {
     "GraphClusterer": "estimator",
     "InputError": "utils",
@@ -25,13 +22,17 @@ if TYPE_CHECKING:
     from pyagc.utils import InputError, PyagcWarning
 
 
+def _subpackages() -> list[str]:
+    return [module.name for module in iter_modules(__path__) if module.ispkg]
+
+
 def __getattr__(name: str) -> Any:
-    if name in _SUBPACKAGES:
-        return import_module(f"pyagc.{name}")
     if name in _HOMES:
         return getattr(import_module(f"pyagc.{_HOMES[name]}"), name)
+    if name in _subpackages():
+        return import_module(f"pyagc.{name}")
     raise AttributeError(f"module 'pyagc' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return sorted([*__all__, *_SUBPACKAGES])
+    return sorted([*__all__, *_subpackages()])
