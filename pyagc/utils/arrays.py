@@ -1,5 +1,7 @@
 """Small operations on the rows of arrays."""
 
+from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -22,6 +24,17 @@ def unit_rows(x: Any) -> Any:
         return sp.diags_array((1 / np.where(lengths > 0, lengths, 1)).astype(x.dtype)) @ x
     lengths = np.sqrt(np.einsum("ij,ij->i", x, x))[:, None]
     return x / np.maximum(lengths, _SHORTEST)
+
+
+def save_array(path: Path, array: Any, append: bool = False) -> None:
+    """``numpy.save``, but a failure tells the file and the cause."""
+    try:
+        with open(path, "ab" if append else "wb") as file:
+            # Given a real file, NumPy writes past Python, and reports only a count of items.
+            np.save(SimpleNamespace(write=file.write), array, allow_pickle=False)
+    except OSError as error:
+        error.filename = str(path)
+        raise
 
 
 def checked_csr(matrix: Any) -> sp.csr_array:
