@@ -90,7 +90,10 @@ def batch_extent(
 
 def _free_on_device(runtime: Runtime) -> int:
     if runtime.device.startswith("cuda"):
-        return torch.cuda.mem_get_info(runtime.device)[0]
+        device = runtime.device
+        # What torch keeps of earlier work looks used to the driver, but serves the next.
+        cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+        return torch.cuda.mem_get_info(device)[0] + cached
     ranks_here = int(os.environ.get("LOCAL_WORLD_SIZE", "1"))
     return min(free_memory(runtime.memory_limit), free_memory(None) // ranks_here)
 

@@ -1,20 +1,28 @@
 """Large arrays that go to disk when memory is short, and the refusal of jobs that cannot fit."""
 
+import ctypes
 import math
+import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 import psutil
 from numpy.typing import DTypeLike
 
+from pyagc.utils.atomic import NO_ROOM
+from pyagc.utils.containers import memory_quotas
 from pyagc.utils.errors import InputError
 from pyagc.utils.spelling import spell
 
 BLOCK_ROWS = 32_768
 _SMALL = 2**20  # An array under this many bytes is not worth a file.
 _HEADROOM = 2**29  # Kept free for blocks, samples and whatever comes after the large arrays.
+# macOS's struct rusage_info_v0, in words of 64 bits, and the place of ri_phys_footprint in it.
+_RUSAGE_WORDS, _FOOTPRINT = 12, 9
 
 
 def blocks(rows: int | range, size: int = BLOCK_ROWS) -> Iterator[slice]:
@@ -24,15 +32,33 @@ def blocks(rows: int | range, size: int = BLOCK_ROWS) -> Iterator[slice]:
         yield slice(start, min(start + size, span.stop))
 
 
-def anonymous_memory() -> int:
-    """The bytes that this process holds and that no file backs."""
-    info = psutil.Process().memory_info()
-    return int(info.rss - getattr(info, "shared", 0))
+def anonymous_memory(process_id: int | None = None) -> int:
+    """The bytes that a process, by default this one, holds and that no file backs."""
+    process = psutil.Process(process_id)
+    if sys.platform == "darwin":
+        usage = (ctypes.c_uint64 * _RUSAGE_WORDS)()
+        if ctypes.CDLL(None).proc_pid_rusage(process.pid, 0, usage) == 0:
+            return usage[_FOOTPRINT]
+    info = process.memory_info()
+    return int(info.private if sys.platform == "win32" else info.rss - getattr(info, "shared", 0))
+
+
+def peak_memory() -> int:
+    """The most bytes that this process has held at once, mapped files included."""
+    if sys.platform == "win32":
+        return psutil.Process().memory_info().peak_wset
+    if sys.platform == "linux":  # Here getrusage would count the parent's too.
+        lines = Path("/proc/self/status").read_text().splitlines()
+        return sum(1024 * int(line.split()[1]) for line in lines if line.startswith("VmHWM:"))
+    import resource
+
+    unit = 1 if sys.platform == "darwin" else 1024
+    return unit * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
 def free_memory(limit: int | None = None) -> int:
-    """The bytes that this process may still take, from the machine and under `limit`."""
-    available = int(psutil.virtual_memory().available)
+    """The bytes that this process may still take, in its machine or container and under `limit`."""
+    available = min([psutil.virtual_memory().available, *(quota.free for quota in memory_quotas())])
     return available if limit is None else min(available, limit - anonymous_memory())
 
 
@@ -48,7 +74,18 @@ def allocate(
         return np.full(shape, 0, dtype)  # Touches the pages, so that the next call counts them.
     _check_disk(size, "This job")
     with tempfile.TemporaryFile() as file:
+        reserve(file.fileno(), size, tempfile.gettempdir())
         return np.asarray(np.memmap(file, dtype, "w+", shape=tuple(shape)))
+
+
+def reserve(descriptor: int, size: int, place: str | os.PathLike[str]) -> None:
+    """Take the disk space of a file at `place` now: once mapped, a full disk kills the process."""
+    if hasattr(os, "posix_fallocate"):
+        try:
+            os.posix_fallocate(descriptor, 0, size)
+        except OSError as error:
+            if error.errno in NO_ROOM:  # Any other says that the file system cannot reserve.
+                raise OSError(error.errno, error.strerror, os.fspath(place)) from error
 
 
 def check_fits(
@@ -73,7 +110,7 @@ def check_fits(
             bound = f"the memory limit is {_size(limit)}. Raise {spell('memory_limit')}"
         else:
             bound = (
-                f"this machine has room for {_size(held + free)}. "
+                f"this machine or container has room for {_size(held + free)}. "
                 "Free some memory or use a larger machine"
             )
         message = f"{job} needs about {_size(held + resident)} of memory, but {bound}. {remedy}"
@@ -83,10 +120,10 @@ def check_fits(
 
 def check_loadable(n_bytes: int, what: str) -> None:
     """Refuse a declared size before anything is allocated for it."""
-    total = psutil.virtual_memory().total
+    total = min([psutil.virtual_memory().total, *(quota.total for quota in memory_quotas())])
     if n_bytes > total:
         raise InputError(
-            f"{what} would take {n_bytes / 2**30:,.1f} GiB, and this machine has "
+            f"{what} would take {n_bytes / 2**30:,.1f} GiB, and this machine or container has "
             f"{total / 2**30:,.1f} GiB. If the size is right, run `pyagc convert` on the source "
             "and use the store; if not, the file is damaged.",
             kind="limit",
