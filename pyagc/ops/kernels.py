@@ -5,7 +5,6 @@ compiles several times slower and aborts in a forked process. Kernels here are s
 over a range of rows that release the GIL, and :func:`run_blocks` spreads the ranges.
 """
 
-import os
 from collections.abc import Callable
 from typing import Any
 
@@ -15,8 +14,6 @@ from torch import Tensor
 
 from pyagc.ops.torch_internals import on_torch_threads, transforming
 from pyagc.utils.jit import compiled
-
-_FIRST_PROCESS = os.getpid()
 
 #: Decorates a floating-point kernel. Sums may be reordered, but NaN and infinity keep their rules.
 kernel = compiled(error_model="numpy", fastmath={"reassoc", "contract", "nsz", "arcp"})
@@ -37,7 +34,7 @@ def run_blocks(function: Callable[..., None], count: int, *args: Any, block: int
     """Call ``function(start, stop, *args)`` on each `block` of ``range(count)``, in parallel.
 
     The blocks do not depend on the number of threads, so neither does a sum that is gathered by
-    block. ``torch.get_num_threads()`` threads take part, or one in a forked process.
+    block. ``torch.get_num_threads()`` threads take part.
 
     Args:
         function: A kernel compiled with ``nogil=True``.
@@ -60,7 +57,7 @@ def run_blocks(function: Callable[..., None], count: int, *args: Any, block: int
             errors.append(error)
 
     threads = torch.get_num_threads()
-    if threads == 1 or len(starts) < 2 or os.getpid() != _FIRST_PROCESS:
+    if threads == 1 or len(starts) < 2:
         work()
     else:
         on_torch_threads(work, threads)

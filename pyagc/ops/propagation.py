@@ -1,8 +1,8 @@
 """Neighbour smoothing in blocks of rows, straight from CSR arrays that may be memory maps."""
 
-import warnings
 from collections.abc import Iterator
 from itertools import pairwise
+from types import SimpleNamespace
 
 import numpy as np
 import torch
@@ -19,9 +19,11 @@ _BLOCK_EDGES = 2**21
 
 def as_tensor(array: np.ndarray) -> torch.Tensor:
     """A tensor on the memory of `array`, which may be read-only and is then only to be read."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The given NumPy array is not writable")
-        return torch.from_numpy(np.ascontiguousarray(array))
+    array = np.ascontiguousarray(array)
+    if not array.flags.writeable:  # torch would warn, so it gets a view that does not tell.
+        interface = {**array.__array_interface__, "data": (array.ctypes.data, False)}
+        array = np.asarray(SimpleNamespace(__array_interface__=interface, owner=array))
+    return torch.from_numpy(array)
 
 
 def edge_blocks(indptr: np.ndarray) -> list[slice]:

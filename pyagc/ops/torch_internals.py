@@ -15,6 +15,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _TASK = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 _LOST_PEER = re.compile("by peer|Broken pipe|Timed out waiting")
+_NO_MEMORY = re.compile(
+    "can't allocate memory|cannot allocate memory|not enough memory|out of memory|bad.alloc"
+    "|alloc_failed|invalid buffer size",
+    re.IGNORECASE,
+)
 _transforms_active = getattr(torch._C, "_are_functorch_transforms_active", None)
 
 
@@ -92,7 +97,8 @@ def edit_count(tensor: Tensor) -> object:
 
 def is_out_of_memory(error: Exception) -> bool:
     """Whether `error` is a failed allocation. On the CPU, torch says so only in words."""
-    return isinstance(error, MemoryError | torch.OutOfMemoryError) or "memory" in str(error).lower()
+    typed = isinstance(error, MemoryError | torch.OutOfMemoryError)
+    return typed or _NO_MEMORY.search(str(error)) is not None
 
 
 def is_lost_peer(error: RuntimeError) -> bool:

@@ -1,11 +1,10 @@
 """Random streams that depend on where a run stands, and on nothing that came before."""
 
-import random
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 
 import numpy as np
-import torch
+
+from pyagc.ops.modes import global_seed
 
 
 def derive(*key: int) -> int:
@@ -14,23 +13,6 @@ def derive(*key: int) -> int:
     return int(np.random.SeedSequence(words).generate_state(1)[0])
 
 
-@contextmanager
-def seeded(device: str, *key: int) -> Iterator[None]:
-    """Seed Python, NumPy and torch (the CPU and `device`) from `key`, and restore them after."""
-    seed, where = derive(*key), torch.device(device)
-    module = None if where.type == "cpu" else torch.get_device_module(where)
-    python, numpy, cpu = random.getstate(), np.random.get_state(), torch.get_rng_state()
-    accelerator = None if module is None else module.get_rng_state(where)
-    try:
-        random.seed(seed)
-        np.random.seed(seed)
-        torch.default_generator.manual_seed(seed)
-        if module is not None:
-            module.set_rng_state(torch.Generator(where).manual_seed(seed).get_state(), where)
-        yield
-    finally:
-        random.setstate(python)
-        np.random.set_state(numpy)
-        torch.set_rng_state(cpu)
-        if module is not None:
-            module.set_rng_state(accelerator, where)
+def seeded(device: str, *key: int) -> AbstractContextManager[None]:
+    """Inside the block, the global generators of the CPU and `device` follow the stream `key`."""
+    return global_seed(derive(*key), device)

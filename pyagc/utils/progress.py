@@ -1,6 +1,7 @@
 """Progress bars that show on a terminal and stay out of logs."""
 
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -12,7 +13,9 @@ def progress(
     description: str, total: float | None, enabled: bool = True
 ) -> Iterator[Callable[[float], None]]:
     """Yield a function that advances a transient bar on standard error by some amount."""
-    if not (enabled and is_first_process() and sys.stderr is not None and sys.stderr.isatty()):
+    # A bar stands in for sys.stderr while it shows, so only one thread may have any.
+    leads = is_first_process() and threading.current_thread() is threading.main_thread()
+    if not (enabled and leads and sys.stderr is not None and sys.stderr.isatty()):
         yield lambda amount: None
         return
     from rich.console import Console

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -20,5 +21,6 @@ def in_threads(
     threads = min(threads, len(items))
     if threads <= 1:
         return [function(item) for item in items]
+    context = copy_context()  # Such as how options are spelt in messages.
     with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(function, items))
+        return list(pool.map(lambda item: context.copy().run(function, item), items))

@@ -4,20 +4,17 @@ Each row keeps a margin: at least how much nearer its own centre is than any oth
 SDM 2010). Moving centres use the margin up, and only then is the row measured again.
 """
 
-from functools import cache
-
 import numpy as np
 import torch
-from threadpoolctl import ThreadpoolController
 from torch import Tensor
 
 from pyagc.partition.kmeans.lloyd import refill
 from pyagc.utils.jit import compiled
+from pyagc.utils.process_state import one_blas_thread
 from pyagc.utils.threads import in_threads
 
 _ROWS = 256
 _kernel = compiled(fastmath={"reassoc", "contract"}, error_model="numpy")
-_thread_pools = cache(ThreadpoolController)
 
 
 @_kernel
@@ -159,5 +156,5 @@ def lloyd_cpu(
     workers = min(torch.get_num_threads(), len(starts))
     if workers == 1:
         return [run(start) for start in starts]
-    with _thread_pools().limit(limits=1, user_api="blas"):
+    with one_blas_thread():
         return in_threads(run, list(starts), workers)

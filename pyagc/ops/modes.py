@@ -1,0 +1,69 @@
+"""The global modes and generators of torch: set for our own work, then handed back."""
+
+import random
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+import numpy as np
+import torch
+
+from pyagc.utils.process_state import Lock, SharedChange
+
+_AUTOCAST_DEVICES = ("cpu", "cuda", "mps")
+_generator_lock = Lock()
+
+
+@SharedChange
+@contextmanager
+def _float32_by_default() -> Iterator[None]:
+    """Unlike torch's other modes, the default dtype belongs to all threads."""
+    before = torch.get_default_dtype()
+    if before == torch.float32:
+        yield
+        return
+    torch.set_default_dtype(torch.float32)
+    try:
+        yield
+    finally:
+        torch.set_default_dtype(before)
+
+
+@contextmanager
+def default_modes() -> Iterator[None]:
+    """Run as in a new process: with gradients, without autocast, in float32 and on the CPU."""
+    with ExitStack() as stack:
+        stack.enter_context(torch.inference_mode(False))
+        stack.enter_context(torch.enable_grad())
+        stack.enter_context(_float32_by_default())
+        for kind in filter(torch.is_autocast_enabled, _AUTOCAST_DEVICES):
+            stack.enter_context(torch.autocast(kind, enabled=False))
+        if not torch.empty(0).is_cpu:
+            stack.enter_context(torch.device("cpu"))
+        yield
+
+
+@contextmanager
+def global_seed(seed: int, device: str = "cpu") -> Iterator[None]:
+    """Seed Python, NumPy and torch (the CPU and `device`), and restore them after.
+
+    The generators are common to all threads, so such blocks take turns.
+    """
+    where = torch.device(device)
+    module = None if where.type == "cpu" else torch.get_device_module(where)
+    with _generator_lock():
+        python, numpy = random.getstate(), np.random.get_state(legacy=False)
+        cpu = torch.get_rng_state()
+        accelerator = None if module is None else module.get_rng_state(where)
+        try:
+            random.seed(seed)
+            np.random.seed(seed)
+            torch.default_generator.manual_seed(seed)
+            if module is not None:
+                module.set_rng_state(torch.Generator(where).manual_seed(seed).get_state(), where)
+            yield
+        finally:
+            random.setstate(python)
+            np.random.set_state(numpy)
+            torch.set_rng_state(cpu)
+            if module is not None:
+                module.set_rng_state(accelerator, where)
