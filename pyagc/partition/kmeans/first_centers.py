@@ -35,13 +35,16 @@ def _seed_together(x: Tensor, norms: Tensor, draws: Tensor) -> Tensor:
 
     last = len(x) - 1
     restarts = torch.arange(len(draws), device=x.device)
-    chosen = [(draws[:, 0, 0] * len(x)).long().clamp_(max=last)]
-    nearest = distances(chosen[0])
-    for uniform in draws.unbind(1)[1:]:
+    # A small tensor kept from each step would stop the large ones' memory from being used again.
+    chosen = restarts.new_empty(draws.shape[:2])
+    chosen[:, 0] = (draws[:, 0, 0] * len(x)).long().clamp_(max=last)
+    nearest = distances(chosen[:, 0])
+    for step in range(1, draws.size(1)):
+        uniform = draws[:, step]
         mass = nearest.clamp_(min=0).cumsum(1)
         candidates = torch.searchsorted(mass, uniform * mass[:, -1:], right=True).clamp_(max=last)
         after = distances(candidates).clamp_(max=nearest[:, None])
         best = after.sum(2).argmin(1)
-        chosen.append(candidates[restarts, best])
+        chosen[:, step] = candidates[restarts, best]
         nearest = after[restarts, best]
-    return torch.stack(chosen, dim=1)
+    return chosen

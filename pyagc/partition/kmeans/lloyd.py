@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from pyagc.utils.memory import blocks
 from pyagc.utils.misc import pairwise_squared_distance
 
 _BLOCK = 1 << 20
@@ -16,15 +17,18 @@ def block_rows(centers: Tensor) -> int:
 
 def nearest_center(x: Tensor, centers: Tensor) -> Tensor:
     """The number of the centre nearest to each row."""
-    blocks = x.split(block_rows(centers))
-    return torch.cat([pairwise_squared_distance(block, centers).argmin(1) for block in blocks])
+    labels = x.new_empty(len(x), dtype=torch.long)
+    for rows in blocks(len(x), block_rows(centers)):
+        labels[rows] = pairwise_squared_distance(x[rows], centers).argmin(1)
+    return labels
 
 
 def residuals(x: Tensor, centers: Tensor, labels: Tensor) -> Tensor:
     """The squared distance from each row to its own centre."""
-    size = block_rows(centers)
-    blocks = zip(x.split(size), labels.split(size), strict=True)
-    return torch.cat([(block - centers[own]).square().sum(1) for block, own in blocks])
+    squared = x.new_empty(len(x))
+    for rows in blocks(len(x), block_rows(centers)):
+        squared[rows] = (x[rows] - centers[labels[rows]]).square().sum(1)
+    return squared
 
 
 def refill(x: Tensor, centers: Tensor, labels: Tensor, spherical: bool) -> bool:
