@@ -1,7 +1,11 @@
-"""Rank helpers that also work in a single process."""
+"""Sharing work among ranks, inside :func:`sharing`. Anywhere else, a process works alone."""
 
 import os
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -9,18 +13,60 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-def world_size() -> int:
-    """The number of processes that share the job."""
+class _Team(NamedTuple):
+    """The ranks that share work. A `host_group` of None is torch's default group."""
+
+    rank: int = 0
+    size: int = 1
+    host_group: Any = None
+    process_id: int = 0
+
+
+_ALONE = _Team()
+_joined: ContextVar[_Team] = ContextVar("team", default=_ALONE)
+
+
+def _team() -> _Team:
+    team = _joined.get()
+    return team if team.process_id == os.getpid() else _ALONE  # A forked child is no member.
+
+
+@contextmanager
+def sharing(timeout: timedelta | None = None) -> Iterator[None]:
+    """Share this thread's work with the ranks of torch's default group, if there is one.
+
+    Every rank must enter. If the group carries only a GPU's tensors, as NCCL does, those of the
+    host go through a gloo group that lasts for the block and waits for at most `timeout`.
+    """
     import torch.distributed as dist
 
-    return dist.get_world_size() if dist.is_available() and dist.is_initialized() else 1
+    if world_size() > 1 or not (dist.is_available() and dist.is_initialized()):
+        yield
+        return
+    carries_host = "cpu:" in dist.get_backend_config()
+    host_group = None if carries_host else dist.new_group(backend="gloo", timeout=timeout)
+    token = _joined.set(_Team(dist.get_rank(), dist.get_world_size(), host_group, os.getpid()))
+    try:
+        yield
+    finally:
+        _joined.reset(token)
+        if host_group is not None and dist.is_initialized():
+            dist.destroy_process_group(host_group)
+
+
+def world_size() -> int:
+    """The number of processes that share the job."""
+    return _team().size
 
 
 def rank() -> int:
     """This process's number among them."""
-    import torch.distributed as dist
+    return _team().rank
 
-    return dist.get_rank() if world_size() > 1 else 0
+
+def group_for(device: object) -> Any:
+    """The process group that carries the tensors of `device`."""
+    return _team().host_group if str(device) == "cpu" else None
 
 
 def is_first_process() -> bool:
@@ -38,7 +84,7 @@ def sum_over_ranks(tensor: "Tensor") -> "Tensor":
     import torch.distributed as dist
 
     if world_size() > 1:
-        dist.all_reduce(tensor)
+        dist.all_reduce(tensor, group=group_for(tensor.device))
     return tensor
 
 
@@ -47,7 +93,7 @@ def broadcast(tensor: "Tensor", source: int = 0) -> "Tensor":
     import torch.distributed as dist
 
     if world_size() > 1:
-        dist.broadcast(tensor, source)
+        dist.broadcast(tensor, source, group=group_for(tensor.device))
     return tensor
 
 
@@ -57,7 +103,7 @@ def from_first_rank(value: T) -> T:
 
     box = [value]
     if world_size() > 1:
-        dist.broadcast_object_list(box)
+        dist.broadcast_object_list(box, group=group_for("cpu"))
     return box[0]
 
 
@@ -67,5 +113,5 @@ def from_every_rank(value: T) -> list[T]:
 
     values = [value] * world_size()
     if world_size() > 1:
-        dist.all_gather_object(values, value)
+        dist.all_gather_object(values, value, group=group_for("cpu"))
     return values

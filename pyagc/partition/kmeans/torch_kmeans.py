@@ -1,6 +1,7 @@
 """k-means on any torch device."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 import numpy as np
 import torch
@@ -10,7 +11,7 @@ from torch.nn.functional import normalize
 from pyagc.partition.kmeans.first_centers import greedy_plus_plus, random_rows
 from pyagc.partition.kmeans.lloyd import lloyd, nearest_center
 from pyagc.partition.kmeans.lloyd_cpu import lloyd_cpu
-from pyagc.utils.distributed import my_share, sum_over_ranks
+from pyagc.utils.distributed import my_share, sharing, sum_over_ranks
 from pyagc.utils.errors import InputError, unknown_name, warn
 from pyagc.utils.misc import pairwise_squared_distance
 
@@ -93,13 +94,14 @@ class TorchKMeans:
 
     def fit_predict(self, X: Tensor) -> Tensor:
         """Fit the centres to the rows of `X` and return each row's cluster."""
-        labels = self._fit(X)
+        with sharing() if self.distributed else nullcontext():
+            labels = self._fit(X)
         if (used := int(labels.bincount().count_nonzero())) < self.n_clusters:
             warn(f"k-means used only {used} of {self.n_clusters} clusters: too few rows differ.")
         return labels
 
     def _fit(self, X: Tensor) -> Tensor:
-        """:meth:`fit_predict` without its warning, for callers that count the clusters in use."""
+        """:meth:`fit_predict` without its warning, and shared only where other work is already."""
         x, origin = self._centered(X)
         centers = x.new_zeros(self.n_init, self.n_clusters, x.size(1))
         labels = x.new_zeros(self.n_init, len(x), dtype=torch.long)
