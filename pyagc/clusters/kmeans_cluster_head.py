@@ -8,6 +8,7 @@ from torch import Tensor
 from pyagc.clusters.base_cluster_head import BaseClusterHead
 from pyagc.partition.kmeans.torch_kmeans import TorchKMeans
 from pyagc.utils.errors import InputError
+from pyagc.utils.process_state import one_blas_thread
 
 _BACKENDS = ("torch", "triton", "sklearn")
 
@@ -62,7 +63,8 @@ class KMeansClusterHead(BaseClusterHead):
             from sklearn.cluster import KMeans
 
             kmeans = KMeans(**options)
-            labels = kmeans.fit_predict(z.numpy(force=True))
+            with one_blas_thread():  # scikit-learn's own limit is not safe among threads.
+                labels = kmeans.fit_predict(z.numpy(force=True))
         else:
             kmeans = TorchKMeans(**options)
             labels = kmeans.fit_predict(z)

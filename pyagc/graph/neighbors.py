@@ -4,6 +4,7 @@ import numpy as np
 
 from pyagc.graph.csr import Adjacency
 from pyagc.utils.memory import blocks
+from pyagc.utils.process_state import one_blas_thread
 
 EXACT_ROWS = 20_000
 _CELL_ROWS = 500
@@ -46,7 +47,9 @@ def _approximate(x: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:
 
     n_cells = max(len(x) // max(_CELL_ROWS, 4 * k), 1)
     sample = x[rng.permutation(len(x))[: _SAMPLE_PER_CELL * n_cells]]
-    kmeans = KMeans(n_cells, init=sample[:n_cells], max_iter=_KMEANS_ROUNDS, tol=0).fit(sample)
+    kmeans = KMeans(n_cells, init=sample[:n_cells], max_iter=_KMEANS_ROUNDS, tol=0)
+    with one_blas_thread():  # scikit-learn sets the same limit, but not safely among threads.
+        kmeans.fit(sample)
     cells = nearest_points(x, kmeans.cluster_centers_, min(_CELLS_PER_POINT, n_cells))
     found = np.empty((len(x), k), np.int64)
     for own, offered in zip(

@@ -1,6 +1,7 @@
 """MAGI: a contrastive loss whose positives are the pairs that random walks link."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from pyagc.models.base import LossOutput
 from pyagc.models.encoding import EncoderModel
 from pyagc.models.pairs import draw_columns, fill_self_pairs, sum_over_edges, sum_over_pairs
 from pyagc.ops.checks import check_positive
+from pyagc.ops.modes import global_seed
 from pyagc.ops.walks import RandomWalker
 from pyagc.utils.errors import InputError
 
@@ -130,11 +132,11 @@ class MAGINeighborLoader(NeighborLoader):
     def sample(self, nodes: Tensor | Sequence[int]) -> Data:
         """The batch whose roots are `nodes`."""
         roots = torch.as_tensor(nodes, dtype=torch.long).cpu()
-        with torch.random.fork_rng([], enabled=self.seed is not None):
+        with ExitStack() as stack:
             if self.seed is not None:
                 entropy = [self.seed % 2**64, int(self._epoch), *roots.tolist()]
                 seed = np.random.SeedSequence(entropy).generate_state(1)[0]
-                torch.default_generator.manual_seed(int(seed))
+                stack.enter_context(global_seed(int(seed)))
             expanded, pairs = self.walk_sampler.sample(roots)
         batch = super().sample(expanded)
         batch.batch_size, batch.expanded_batch_size = len(roots), len(expanded)
