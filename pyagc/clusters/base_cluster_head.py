@@ -81,8 +81,11 @@ class CenterHead(BaseClusterHead):
         """Labels ``[n]``, or with `soft` assignments ``[n, k]`` whose rows sum to one."""
         if soft:
             return self.assign(z)
-        blocks = z.split(block_rows(self.cluster_centers))
-        return torch.cat([self.logits(block).argmax(1) for block in blocks])
+        labels = z.new_empty(len(z), dtype=torch.long)
+        size = block_rows(self.cluster_centers)
+        for block, out in zip(z.split(size), labels.split(size), strict=True):
+            out.copy_(self.logits(block).argmax(1))
+        return labels
 
     def extra_repr(self) -> str:
         return f"n_clusters={self.n_clusters}, n_features={self.n_features}"
