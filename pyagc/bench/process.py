@@ -15,6 +15,7 @@ import psutil
 
 from pyagc.bench.plan import Run
 from pyagc.methods import get_encoder, get_method
+from pyagc.utils.memory import anonymous_memory
 
 _POLL_SECONDS = 0.05
 
@@ -59,10 +60,9 @@ def _watch(
         if time_limit is not None and time.monotonic() - start > time_limit:
             return {"status": "timeout", "message": f"Ended after {time_limit:g} s."}, peak
         with suppress(psutil.NoSuchProcess):
-            memory = psutil.Process(child.pid).memory_info()
-            peak = max(peak, memory.rss)
+            peak = max(peak, psutil.Process(child.pid).memory_info().rss)
             # Mapped files do not count: the system takes those pages back when it needs them.
-            if memory_limit and memory.rss - getattr(memory, "shared", 0) > memory_limit:
+            if memory_limit and anonymous_memory(child.pid) > memory_limit:
                 message = f"Ended above {memory_limit / 2**20:.0f} MiB."
                 return {"status": "out of memory", "message": message}, peak
         time.sleep(_POLL_SECONDS)

@@ -19,6 +19,7 @@ from pyagc.graph import Graph
 from pyagc.io import load_graph
 from pyagc.methods import register_encoder, register_method
 from pyagc.utils.errors import InputError, PyagcWarning
+from pyagc.utils.memory import peak_memory
 
 SCORES = ("nmi", "ari", "acc", "f1", "modularity", "conductance")
 
@@ -57,14 +58,6 @@ def _with_normalized_rows(graph: Graph) -> Graph:
     return replace(graph, features=rows, matrix=rows, table=None, transformer=None)
 
 
-def _peak_memory() -> int:
-    """The most memory this process held, where the system tells. getrusage would count the
-    parent's too."""
-    status = Path("/proc/self/status")
-    lines = status.read_text().splitlines() if status.exists() else []
-    return sum(1024 * int(line.split()[1]) for line in lines if line.startswith("VmHWM:"))
-
-
 def main() -> None:
     """Do the job that the sweep, and nobody else, wrote to standard input."""
     try:
@@ -77,7 +70,7 @@ def main() -> None:
         traceback.print_exc()
         cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         result = {"status": "failed", "message": cause}
-    Path(sys.argv[1]).write_text(json.dumps({**result, "peak": _peak_memory()}), encoding="utf-8")
+    Path(sys.argv[1]).write_text(json.dumps({**result, "peak": peak_memory()}), encoding="utf-8")
 
 
 if __name__ == "__main__":
