@@ -19,12 +19,11 @@ def write_results(
     metrics: dict[str, Any],
 ) -> None:
     """Write ``clusters.csv``, ``embedding.npy`` and ``metrics.json``."""
-    import numpy as np
-
     from pyagc.io.export import write_clusters_csv
+    from pyagc.utils.arrays import save_array
 
     write_clusters_csv(folder / "clusters.csv", ids, clusters, confidence)
-    np.save(folder / "embedding.npy", embedding)
+    save_array(folder / "embedding.npy", embedding)
     text = json.dumps(metrics, indent=2, default=lambda value: value.tolist())
     (folder / "metrics.json").write_text(text + "\n", encoding="utf-8")
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from pyagc.graph.merging import Entries, count_dropped, index_type, merge_counts, merge_rows
 from pyagc.io.store.npy_writer import appending
+from pyagc.utils.arrays import save_array
 from pyagc.utils.memory import blocks
 from pyagc.utils.progress import progress
 
@@ -45,15 +46,15 @@ class EdgeSpool:
         """Take more edges. Either every call gives weights, or none does."""
         self.weighted = weights is not None
         self.n_rows += len(source)
-        with open(self.scratch / "edges", "ab") as file:
-            for part in blocks(len(source), CHUNK):
-                ends = np.stack([source[part], target[part]])
-                values = None if weights is None else weights[part]
-                self.dropped += count_dropped(ends[0], ends[1], values)
-                np.save(file, ends.astype(index_type(int(ends.max()) + 1), copy=False))
-                if values is not None:
-                    np.save(file, values)
-                self.n_chunks += 1
+        path = self.scratch / "edges"
+        for part in blocks(len(source), CHUNK):
+            ends = np.stack([source[part], target[part]])
+            values = None if weights is None else weights[part]
+            self.dropped += count_dropped(ends[0], ends[1], values)
+            save_array(path, ends.astype(index_type(int(ends.max()) + 1), copy=False), append=True)
+            if values is not None:
+                save_array(path, values, append=True)
+            self.n_chunks += 1
 
     def _chunks(self, positions: np.ndarray | None) -> Iterator[Entries]:
         with open(self.scratch / "edges", "rb") as file:
