@@ -201,8 +201,8 @@ class Polynormer(nn.Module):
     ) -> Tensor:
         """What :meth:`forward` gives in evaluation mode, computed layer by layer in blocks of rows.
 
-        The result does not depend on `batch_size`. Under ``torch.distributed`` every rank must
-        call this; the ranks share the rows, and each gets the whole result.
+        The result does not depend on `batch_size`. Inside
+        :func:`~pyagc.training.distributed_job` the ranks share the rows, and each gets them all.
 
         Args:
             x: The features of one graph: a tensor, a numpy array or memory map, or SciPy CSR.

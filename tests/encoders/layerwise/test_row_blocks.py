@@ -9,6 +9,7 @@ from torch.testing import assert_close
 
 from pyagc import InputError
 from pyagc.graph import Adjacency
+from pyagc.training import distributed_job
 from tests.encoders.test_polynormer import PAPER, every_form, make
 from tests.graphs import as_data, planted
 from tests.ops.twins import LargestTensor
@@ -77,7 +78,8 @@ def infer_as(rank, store):
     graph, rows = small(weighted=True), []
     model = make(**PAPER).double()
     model.output.register_forward_hook(lambda _, inputs, out: rows.append(len(out)))
-    out = model.inference(graph.features, graph.adjacency, 32)
+    with distributed_job("cpu"):
+        out = model.inference(graph.features, graph.adjacency, 32)
     torch.distributed.destroy_process_group()
     return out.numpy(), sum(rows)
 
