@@ -1,10 +1,12 @@
 """``pyagc cluster``: the main job."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from pyagc.cli.checkpoints import own_checkpoint
 from pyagc.cli.destination import Destination, unused_folder
 from pyagc.cli.parameters import gather
 from pyagc.cli.plugins import Plugins, load_plugins
@@ -12,7 +14,7 @@ from pyagc.cli.printing import show, show_table
 from pyagc.cli.results import show_scores, write_results
 from pyagc.cli.source import Source, reads_graph
 from pyagc.cli.startup import import_estimator
-from pyagc.utils.distributed import is_first_process
+from pyagc.utils.distributed import from_first_rank, is_first_process
 from pyagc.utils.errors import InputError
 from pyagc.utils.sizes import parse_size
 
@@ -61,8 +63,8 @@ def cluster(
     import_estimator()
 
     from pyagc.estimator import GraphClusterer
+    from pyagc.methods import get_method
     from pyagc.training import distributed_job
-    from pyagc.training.resume import discard_checkpoint
 
     load_plugins(plugins)
     flags = {
@@ -83,14 +85,19 @@ def cluster(
         if parameters.pop("settings") or set(parameters) - {"n_clusters", "device", "memory_limit"}:
             raise InputError("--reuse keeps the earlier method, settings and seed. Give only -k.")
         model = GraphClusterer.load(reuse, device=model.device, memory_limit=limit)
-    with source.open(None if limit is None else parse_size(limit)) as graph:
+    trains = writes and reuse is None and get_method(model.method).trainable
+    with (
+        source.open(None if limit is None else parse_size(limit)) as graph,
+        own_checkpoint(checkpoints, resume) if trains else nullcontext(True) as may_save,
+    ):
         if writes:
             destination.check(graph.info.files)
         with distributed_job(model.device):
+            if not from_first_rank(may_save):
+                model.set_params(checkpoint_dir=None)
             model = model.fit(graph) if reuse is None else model.recluster(k, graph)
         if writes:
             _finish(model, destination, report=not no_report)
-            discard_checkpoint(checkpoints)
 
 
 def _finish(model: "GraphClusterer", destination: Destination, report: bool) -> None:
