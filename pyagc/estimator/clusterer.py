@@ -2,19 +2,28 @@
 
 import os
 import time
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
+from pyagc.estimator.data_fields import with_fields
 from pyagc.estimator.fitted import Fitted, load_fit
 from pyagc.estimator.inputs import as_graph, fingerprint
-from pyagc.estimator.preflight import check_graph, check_k, make_runtime, method_settings
+from pyagc.estimator.preflight import (
+    check_callbacks,
+    check_graph,
+    check_k,
+    make_runtime,
+    method_settings,
+)
 from pyagc.estimator.scores import score
 from pyagc.estimator.storage import write_model
 from pyagc.graph import Graph
 from pyagc.methods import get_method
+from pyagc.training.callbacks import Callback
 from pyagc.utils.errors import InputError, unknown_name, warn
 from pyagc.utils.state import State
 
@@ -54,6 +63,7 @@ class GraphClusterer(ClusterMixin, BaseEstimator):
         stability_: From 0 to 1 per cluster.
         k_scores_: The score of each number of clusters that was tried.
         history_: The training loss, epoch by epoch.
+        loss_terms_: For each epoch of a trainable method, its ``total`` and each term by name.
         metrics_: Counts, scores, settings, choices and warnings, as in ``metrics.json``.
         node_ids_: The user's id of each node. None on a loaded model.
         graph_: The graph as it was read. None on a loaded model.
@@ -118,7 +128,9 @@ class GraphClusterer(ClusterMixin, BaseEstimator):
                     f"{error} A method's own settings go in settings={{...}}.", kind="unknown_name"
                 )
 
-    def fit(self, graph: Any, y: Any = None, *, features: Any = None) -> Self:
+    def fit(
+        self, graph: Any, y: Any = None, *, features: Any = None, callbacks: Sequence[Callback] = ()
+    ) -> Self:
         """Cluster `graph`.
 
         Args:
@@ -126,6 +138,8 @@ class GraphClusterer(ClusterMixin, BaseEstimator):
             y: Ignored, as by all of scikit-learn's clusterers; but a matrix of several columns
                 here is taken as `features`, so that ``fit(adjacency, features)`` works.
             features: A matrix with a row per node, for a graph that has no features of its own.
+            callbacks: Functions that a trainable method calls after each epoch, with an
+                :class:`~pyagc.training.Event`.
         """
         start = time.perf_counter()
         method = get_method(self.method)
@@ -133,10 +147,13 @@ class GraphClusterer(ClusterMixin, BaseEstimator):
         runtime = make_runtime(self.get_params(deep=False))
         if features is None and np.ndim(y) == 2 and np.shape(y)[1] > 1:
             features = y
+        callbacks = check_callbacks(method, callbacks or ())
         read = as_graph(graph, features)
+        read = with_fields(read, graph) if method.uses_fields else read
         check_graph(method, settings, read)
         k = check_k(self.n_clusters, read.n_nodes)
-        self._conclude(Fitted.train(method, settings, runtime, read, k), read, k, start)
+        fitted = Fitted.train(method, settings, runtime, read, k, callbacks)
+        self._conclude(fitted, read, k, start)
         return self
 
     def fit_predict(self, graph: Any, y: Any = None, *, features: Any = None) -> np.ndarray:
@@ -272,7 +289,7 @@ class GraphClusterer(ClusterMixin, BaseEstimator):
         self.k_scores_ = fitted.assignment.k_scores
         self.n_clusters_ = len(self.stability_)
         self.embedding_ = fitted.output.embedding
-        self.history_ = fitted.output.history
+        self.history_, self.loss_terms_ = fitted.output.history, fitted.output.loss_terms
         self.node_ids_ = None
         if graph is not None:
             self.node_ids_ = np.arange(graph.n_nodes) if graph.ids is None else graph.ids

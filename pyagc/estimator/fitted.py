@@ -1,12 +1,14 @@
 """All that a fit produces: how it is made, applied to another graph and stored."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import numpy as np
 
 from pyagc.estimator.assignment import Assignment
+from pyagc.estimator.data_fields import with_fields
 from pyagc.estimator.inputs import as_graph, fingerprint, has_constant_features, without_labels
 from pyagc.estimator.preflight import make_runtime
 from pyagc.estimator.storage import read_model
@@ -14,6 +16,7 @@ from pyagc.features.transformer import FeatureTransformer
 from pyagc.graph import Graph
 from pyagc.methods import Method, Output, Procedure, get_method
 from pyagc.methods.auto.evidence import groups_are_real
+from pyagc.training.callbacks import Callback
 from pyagc.utils.errors import InputError, warn
 from pyagc.utils.runtime import Runtime
 from pyagc.utils.spelling import spell
@@ -46,7 +49,13 @@ class Fitted:
 
     @classmethod
     def train(
-        cls, method: Method, settings: dict[str, Any], runtime: Runtime, graph: Graph, k: int | None
+        cls,
+        method: Method,
+        settings: dict[str, Any],
+        runtime: Runtime,
+        graph: Graph,
+        k: int | None,
+        callbacks: Sequence[Callback] = (),
     ) -> "Fitted":
         """Run `method` on `graph`, whose labels it never sees."""
         graph, k_scores = without_labels(graph), {}
@@ -56,11 +65,13 @@ class Fitted:
             chosen = cls.train(auto, auto.settings({}), chooser, graph, None).assignment
             k, k_scores = len(chosen.stability), chosen.k_scores
         procedure = method.procedure(settings, runtime)
+        procedure.callbacks = callbacks
         output = procedure.fit(graph, k)
+        procedure.callbacks = ()
         _check_finite(method, output)
         assignment = Assignment.fit(output, k, graph, runtime)
         assignment.k_scores = k_scores or assignment.k_scores
-        output = Output(output.embedding, history=output.history, details=output.details)
+        output = replace(output, probabilities=None, labels=None, confidence=None)
         transformer = cast(FeatureTransformer | None, graph.transformer)
         return cls(
             method,
@@ -104,6 +115,7 @@ class Fitted:
     def read(self, source: Any, features: Any = None) -> Graph:
         """`source` with the kind of features that the training graph had, and no others."""
         graph = as_graph(source, features, self.transformer)
+        graph = with_fields(graph, source) if self.method.uses_fields else graph
         if self.transformer is not None or graph.n_features == self.n_features:
             return graph
         matrix = graph.matrix if self.n_features else None
@@ -151,6 +163,7 @@ class Fitted:
             "graph_sha256": self.digest,
             "weighted": self.weighted,
             "details": self.output.details,
+            "loss_terms": self.output.loss_terms,
         }
         history = np.asarray(self.output.history, dtype=np.float64)
         state = State(meta, {"embedding": self.output.embedding, "history": history})
@@ -175,6 +188,7 @@ class Fitted:
         procedure = method.procedure({**method.settings({}), **meta["settings"]}, runtime)
         procedure.load_state(state.part("procedure"))
         output = Output(arrays["embedding"], None, arrays["history"].tolist(), meta["details"])
+        output.loss_terms = meta.get("loss_terms", [])
         assignment = Assignment.from_state(state.part("assignment"))
         transformer = None
         if "transformer" in meta:

@@ -90,6 +90,19 @@ def method_settings(method: Method, encoder: Any, overrides: Any) -> dict[str, A
     return settings
 
 
+def check_callbacks(method: Method, callbacks: Any) -> tuple[Any, ...]:
+    """One callback or several as a tuple, with a warning if `method` will call none."""
+    listed = tuple(callbacks) if isinstance(callbacks, list | tuple) else (callbacks,)
+    if not all(map(callable, listed)):
+        raise InputError(
+            f"callbacks must be a list of functions that take an event; got {callbacks!r}.",
+            option="callbacks",
+        )
+    if listed and not method.trainable:
+        warn(f"The method {method.name} does not train in epochs, so it calls no callbacks.")
+    return listed
+
+
 def check_k(n_clusters: Any, n_nodes: int) -> int | None:
     """The number of clusters, if it is possible for `n_nodes` nodes."""
     if n_clusters is None:

@@ -7,6 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from pyagc.graph.csr import Adjacency
+from pyagc.graph.fields import Fields
 from pyagc.graph.read_info import Column, ReadInfo
 from pyagc.utils.state import State
 
@@ -64,7 +65,9 @@ class Graph:
         matrix_names: A name for each column of `matrix`.
         transformer: What made `features` from `table` and `matrix`, if a column gives any.
             Its output is balanced between columns already, and must not be weighted again.
-        raw_table: Every column but the label as it was read, for another transformer to read.
+        raw_table: The columns as they were read, for another transformer to read; without the
+            label and those that the user left out.
+        fields: A ``Data``'s other arrays, for a method that takes them.
 
     Example:
         >>> edges = Adjacency.from_edges(np.array([0, 1]), np.array([1, 2]), None, 3)
@@ -85,6 +88,7 @@ class Graph:
     transformer: Transformer | None = None
     info: ReadInfo = field(default_factory=ReadInfo)
     raw_table: "pd.DataFrame | None" = None
+    fields: Fields = field(default_factory=Fields)
 
     @property
     def n_nodes(self) -> int:

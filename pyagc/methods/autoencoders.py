@@ -53,11 +53,15 @@ class _ARGA(Published):
     def stages(self) -> list[Stage]:
         model, lr = self.model, self.settings["discriminator_lr"]
         turns = [
-            Turn(model.discriminator_loss_batch, list(model.discriminator.parameters()), lr),
+            Turn(
+                model.discriminator_loss_batch,
+                list(model.discriminator.parameters()),
+                lr,
+                "discriminator",
+            ),
             Turn(self.loss, list(model.encoder.parameters())),
         ]
-        # A low loss may only mean a weak adversary.
-        return [self.stage(turns=turns, watched=1, keep_best=False)]
+        return [self.stage(turns=turns, watched=1)]
 
     def _discriminator(self) -> nn.Module:
         hidden = _DISCRIMINATOR_WIDTH
@@ -71,7 +75,8 @@ class _ARGVA(_ARGA, _VGAE):
 
 _PLAIN = {"hidden_channels": 32, "lr": 0.01}
 _VARIATIONAL = {"kl_weight": None}  # None is the paper's 1 / n.
-_ADVERSARIAL = {"discriminator_lr": 1e-3}
+# A low loss may only mean a weak adversary.
+_ADVERSARIAL = {"discriminator_lr": 1e-3, "keep_best": False}
 _GAE_PAPER = "Kipf and Welling, NeurIPS Bayesian Deep Learning workshop 2016, arXiv 1611.07308."
 _ARGA_PAPER = "Pan et al., IJCAI 2018, arXiv 1802.04407."
 

@@ -15,6 +15,7 @@ def register_model(
     defaults: Mapping[str, Any] | None = None,
     *,
     takes_encoder: bool = True,
+    tied_to_graph: bool = False,
     replace: bool = False,
     **abilities: Any,
 ) -> Method:
@@ -26,6 +27,9 @@ def register_model(
             subclass of that class, for more than one loss or stage.
         defaults: Its own settings, and changes to the shared ones.
         takes_encoder: Whether it has the settings of an encoder and its sampled neighbourhoods.
+        tied_to_graph: Whether the model fits only the graph that it was built for, as with a
+            parameter per node. It then meets no other graph, and trains on the whole one unless
+            ``batch_size`` is set. Saving keeps its clusters and embedding, not its weights.
         replace: Whether a name that is taken may be given to this model.
         **abilities: Further fields of :class:`Method`, such as ``summary`` or ``needs_k``.
 
@@ -39,7 +43,13 @@ def register_model(
     if not (isinstance(factory, type) and issubclass(factory, TrainedProcedure)):
         build: Any = factory
         procedure = type(name, (TrainedProcedure,), {"build": lambda job: build(job)})
-    shared = {**(ENCODER_DEFAULTS if takes_encoder else {}), **LOOP_DEFAULTS}
-    settings = {**shared, **(defaults or {})}
-    method = Method(name.lower(), procedure, defaults=settings, **{"trainable": True, **abilities})
+    if tied_to_graph:
+        procedure = type(procedure.__name__, (procedure,), {"tied_to_graph": True})
+    abilities = {"trainable": True, "uses_fields": True, **abilities}
+    if procedure.tied_to_graph:
+        abilities["generalises"] = False
+    settings = {"compress": 0, **(ENCODER_DEFAULTS if takes_encoder else {}), **LOOP_DEFAULTS}
+    if abilities.get("needs_k"):
+        settings["warm_start"] = False
+    method = Method(name.lower(), procedure, defaults={**settings, **(defaults or {})}, **abilities)
     return register_method(method, replace)

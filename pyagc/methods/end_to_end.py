@@ -13,9 +13,6 @@ from pyagc.training import Stage
 class _Pooling(Published):
     encoder_hints: ClassVar[Mapping[str, Any]] = {"act": "selu"}
 
-    def stages(self) -> list[Stage]:
-        return [self.stage(before=self.initialize_centers if self.settings["warm_start"] else None)]
-
     def _pooling(self, model: Any, *options: str) -> TrainableModel:
         return model(self.make_encoder(), self.width, self.n_clusters, **pick(self, *options))
 

@@ -2,11 +2,9 @@
 
 from typing import Any
 
-import numpy as np
-
-from pyagc.features.compressor import Compressor
 from pyagc.graph import Graph
-from pyagc.methods.published import Published, pick
+from pyagc.methods.compression import FEATURE_DEFAULTS
+from pyagc.methods.published import Published, dense_tensor, pick
 from pyagc.methods.registry import Method
 from pyagc.methods.trained_settings import ENCODER_DEFAULTS, LOOP_DEFAULTS
 from pyagc.models import NS4GC, Selector, TrainableModel
@@ -16,6 +14,7 @@ from pyagc.transforms import GSSLTransform
 
 _CONTRAST = {"s": 0.7, "tau": 0.2, "lam": 1.0, "gam": 3.0, "num_samples": 256}
 _DEFAULTS: dict[str, Any] = {
+    **FEATURE_DEFAULTS,
     **ENCODER_DEFAULTS,
     **LOOP_DEFAULTS,
     **_CONTRAST,
@@ -32,12 +31,10 @@ _NEIGHBOURS_KEPT = 4
 
 
 class Contrastive(Published):
-    """NS4GC's objective, with sampled negatives, on features compressed to 128 columns."""
+    """NS4GC's objective, with sampled negatives.
 
-    def fit_preprocessor(self, graph: Graph) -> Compressor:
-        assert graph.features is not None
-        compressor = Compressor(reweight=graph.transformer is None, seed=self.runtime.seed)
-        return compressor.fit(graph.features)
+    The loss is a noisy estimate whose lowest value marks a lucky draw, so the last epoch is kept.
+    """
 
     def adapted(self, graph: Graph) -> Graph:
         """For mini-batches, average the features over all neighbours first.
@@ -48,18 +45,12 @@ class Contrastive(Published):
         if self.batch_size is None:
             return graph
         edges, limit = graph.adjacency, self.runtime.memory_limit
-        assert isinstance(graph.features, np.ndarray)
-        x = propagate(
-            edges.indptr, edges.indices, edges.weights, graph.features, memory_limit=limit
-        )
+        x = dense_tensor(graph.features, limit).numpy()
+        x = propagate(edges.indptr, edges.indices, edges.weights, x, memory_limit=limit)
         return Graph(edges, x)
 
     def build(self) -> TrainableModel:
         return NS4GC(self.make_encoder(), self._view(), self._view(), **self._contrast())
-
-    def stages(self) -> list[Stage]:
-        # The loss is a noisy estimate, so its lowest value marks a lucky draw, not a best epoch.
-        return [self.stage(keep_best=False)]
 
     def _view(self) -> GSSLTransform:
         drop = self.settings["p_edge_drop"]

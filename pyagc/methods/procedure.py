@@ -1,13 +1,14 @@
 """What the estimator asks of every method."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from pyagc.graph import Graph
+from pyagc.training.callbacks import Callback
 from pyagc.utils.runtime import Runtime
 from pyagc.utils.state import State
 
@@ -24,6 +25,7 @@ class Output:
         details: What the method chose, as JSON values; ``summary`` says it in a sentence.
         labels: Clusters from 0, with their `confidence`, in place of `probabilities`. Only a
             method that cannot generalise may give them.
+        loss_terms: For each epoch, its loss under ``total`` and each of its terms by name.
     """
 
     embedding: np.ndarray
@@ -32,6 +34,7 @@ class Output:
     details: dict[str, Any] = field(default_factory=dict)
     labels: np.ndarray | None = None
     confidence: np.ndarray | None = None
+    loss_terms: list[dict[str, float]] = field(default_factory=list)
 
 
 class Procedure(ABC):
@@ -40,7 +43,12 @@ class Procedure(ABC):
     Args:
         settings: The method's defaults, overlaid with the user's settings.
         runtime: The seed, the device and the limits.
+
+    Attributes:
+        callbacks: What a trainable method calls after each epoch. They are set only for a fit.
     """
+
+    callbacks: Sequence[Callback] = ()
 
     def __init__(self, settings: Mapping[str, Any], runtime: Runtime) -> None:
         self.settings = dict(settings)

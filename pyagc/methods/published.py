@@ -6,31 +6,16 @@ from typing import Any, ClassVar
 import scipy.sparse as sp
 from torch import Tensor, nn
 
-from pyagc.features.compressor import Compressor
-from pyagc.graph import Graph, Matrix
+from pyagc.graph import Matrix
+from pyagc.methods.compression import FEATURE_DEFAULTS
 from pyagc.methods.encoders import build_encoder, get_encoder
 from pyagc.methods.procedure import Procedure
 from pyagc.methods.registry import Method
 from pyagc.methods.trained import TrainedProcedure
 from pyagc.methods.trained_settings import ENCODER_DEFAULTS, LOOP_DEFAULTS
 from pyagc.models.smoothing import row_blocks
-from pyagc.ops.checks import check_not_negative
 from pyagc.ops.propagation import as_tensor
 from pyagc.utils.memory import allocate
-from pyagc.utils.state import State
-
-#: Features are weighted, centred and cut to this many columns. 0 leaves them as they are.
-FEATURE_DEFAULTS = {"compress": 128}
-
-
-def fit_compressor(procedure: Procedure, graph: Graph) -> Compressor | None:
-    """The compressor that the setting ``compress`` asks for, fitted to `graph`."""
-    width = procedure.settings.get("compress", 0)
-    check_not_negative(compress=width)
-    if not width or graph.features is None:
-        return None
-    compressor = Compressor(width, graph.transformer is None, procedure.runtime.seed)
-    return compressor.fit(graph.features)
 
 
 def dense_tensor(features: Matrix | None, memory_limit: int | None) -> Tensor:
@@ -50,7 +35,7 @@ def pick(procedure: Procedure, *names: str) -> dict[str, Any]:
 
 
 class Published(TrainedProcedure):
-    """A published model on compressed features.
+    """A published model.
 
     Attributes:
         encoder_hints: Options for the built-in encoders that have them, such as the paper's
@@ -58,12 +43,6 @@ class Published(TrainedProcedure):
     """
 
     encoder_hints: ClassVar[Mapping[str, Any]] = {}
-
-    def fit_preprocessor(self, graph: Graph) -> Compressor | None:
-        return fit_compressor(self, graph)
-
-    def load_preprocessor(self, state: State) -> Compressor:
-        return Compressor.from_state(state)
 
     def make_encoder(self, out_channels: int | None = None) -> nn.Module:
         s = self.settings
@@ -82,6 +61,11 @@ def encoder_method(
     defaults: Mapping[str, Any],
     **abilities: bool,
 ) -> Method:
-    """The entry of a model that trains an encoder. `defaults` go over the shared settings."""
-    settings = {**FEATURE_DEFAULTS, **ENCODER_DEFAULTS, **LOOP_DEFAULTS, **defaults}
+    """The entry of a model that trains an encoder. `defaults` go over the shared settings.
+
+    A model that k-means follows keeps the weights of its lowest loss; one that assigns nodes
+    itself, and so needs k, keeps the last.
+    """
+    shared = {**FEATURE_DEFAULTS, **ENCODER_DEFAULTS, **LOOP_DEFAULTS}
+    settings = {**shared, "keep_best": not abilities.get("needs_k"), **defaults}
     return Method(name, procedure, summary, citation, settings, trainable=True, **abilities)

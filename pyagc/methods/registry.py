@@ -28,6 +28,7 @@ class Method:
         needs_edges: Whether it cannot run without edges.
         needs_k: Whether the number of clusters must be known before it runs.
         generalises: Whether a fitted model can assign the nodes of another graph.
+        uses_fields: Whether its graph comes with the other ``fields`` of a ``Data``.
     """
 
     name: str
@@ -42,6 +43,7 @@ class Method:
     needs_edges: bool = False
     needs_k: bool = False
     generalises: bool = True
+    uses_fields: bool = False
 
     @property
     def takes_encoder(self) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 from pyagc.utils.errors import InputError, unknown_name
 
 # Settings that None switches off, whatever their default.
-OPTIONAL = {"batch_size", "max_batches", "num_samples", "out_channels", "patience"}
+OPTIONAL = {"batch_size", "clip_norm", "max_batches", "num_samples", "out_channels", "patience"}
 
 
 def wrong_setting(name: str, expected: str, value: Any) -> InputError:

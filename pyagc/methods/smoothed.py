@@ -8,8 +8,9 @@ from torch.nn.functional import normalize
 
 from pyagc.features.compressor import Compressor
 from pyagc.graph import Graph
+from pyagc.methods.compression import FEATURE_DEFAULTS, fit_compressor
 from pyagc.methods.procedure import Output, Procedure
-from pyagc.methods.published import FEATURE_DEFAULTS, dense_tensor, fit_compressor, pick
+from pyagc.methods.published import dense_tensor, pick
 from pyagc.methods.registry import Method
 from pyagc.models import MS2CAG, NAFS, S2CAG, SAGSC, SGC, SSGC, BaseModel
 from pyagc.models.s2cag import snem_rounding, snem_scores

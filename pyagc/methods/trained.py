@@ -5,26 +5,35 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Protocol
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch_geometric.data import Data
 
-from pyagc.data import NeighborLoader
+from pyagc.features.compressor import Compressor
 from pyagc.graph import Graph, Matrix
+from pyagc.methods.compression import fit_compressor
 from pyagc.methods.encoders import build_encoder
 from pyagc.methods.procedure import Output, Procedure
 from pyagc.methods.registry import list_methods
-from pyagc.methods.trained_settings import LOOP_DEFAULTS, check_settings, hops
-from pyagc.models.base import ClusteringModel, LossOutput, TrainableModel
-from pyagc.training.batch_size import choose_batch_size, measure_step
+from pyagc.methods.trained_settings import (
+    LOOP_DEFAULTS,
+    STAGE_SETTINGS,
+    as_first_released,
+    check_settings,
+    hops,
+)
+from pyagc.models.base import ClusteringModel, LossOutput, TrainableModel, taken_by
+from pyagc.training.batch_size import StepCost, choose_batch_size, measure_step
 from pyagc.training.inference import Inference
 from pyagc.training.loop import Trainer
 from pyagc.training.resume import Checkpoint, graph_digest
 from pyagc.training.seeding import seeded
 from pyagc.training.stage import Feed, Stage, Turn
-from pyagc.training.tensors import whole_graph
+from pyagc.training.tensors import batch_loader, whole_graph
+from pyagc.utils.digest import digest
 from pyagc.utils.distributed import from_every_rank, world_size
-from pyagc.utils.errors import InputError
+from pyagc.utils.errors import InputError, warn
 from pyagc.utils.memory import BLOCK_ROWS, blocks
 from pyagc.utils.runtime import Runtime
 from pyagc.utils.state import State
@@ -53,9 +62,11 @@ class TrainedProcedure(Procedure):
         model: What :meth:`build` gave.
         batch_size: The seeds per batch, or None for the whole graph at once.
         sparse_features: Whether the model takes ``x`` as a CSR tensor if its encoder does.
+        tied_to_graph: Whether the model fits only the graph that it was built for.
     """
 
     sparse_features = False
+    tied_to_graph = False
     model: TrainableModel
 
     def __init__(self, settings: Mapping[str, Any], runtime: Runtime) -> None:
@@ -69,6 +80,7 @@ class TrainedProcedure(Procedure):
         self.graph: Graph | None = None
         self.batch_size: int | None = None
         self.preprocessor: Preprocessor | None = None
+        self._field_names: list[str] = []
 
     def build(self) -> TrainableModel:
         """A new model, from ``settings``, ``in_channels``, ``n_clusters`` and perhaps ``graph``."""
@@ -76,15 +88,19 @@ class TrainedProcedure(Procedure):
 
     def stages(self) -> list[Stage]:
         """The stages of training, each made by :meth:`stage`."""
-        return [self.stage()]
+        warm = self.settings.get("warm_start")
+        if warm and not hasattr(self.model, "_head"):
+            warn("Ignored the setting warm_start: the model has no cluster head to start.")
+            warm = False
+        return [self.stage(before=self.initialize_centers if warm else None)]
 
     def fit_preprocessor(self, graph: Graph) -> Preprocessor | None:
-        """A map of the features that is fitted to `graph`; none by default."""
-        return None
+        """A map of the features that is fitted to `graph`; by default, as ``compress`` asks."""
+        return fit_compressor(self, graph)
 
     def load_preprocessor(self, state: State) -> Preprocessor:
         """The preprocessor that gave `state`."""
-        raise NotImplementedError
+        return Compressor.from_state(state)
 
     def adapted(self, graph: Graph) -> Graph:
         """The preprocessed `graph` as the model sees it, given the ``batch_size`` of training."""
@@ -100,13 +116,13 @@ class TrainedProcedure(Procedure):
         A method without the setting ``fan_out`` overrides this, and always trains in batches.
         Randomness must come from the global generators, which the loop seeds for each batch.
         """
-        loader = NeighborLoader(graph, self.fan_out, link_seeds=True)
+        loader = batch_loader(graph, self.fan_out, link_seeds=True)
         return lambda nodes: loader.sample(nodes).to(self.runtime.device)
 
     def loss(self, batch: Any, **kwargs: Any) -> Tensor | LossOutput:
         """The model's loss on what :meth:`whole` or :meth:`sampler` gave."""
         if self.batch_size is None:
-            return self.model.loss(**batch.to_dict(), **kwargs)
+            return self.model.loss(**taken_by(self.model.loss, batch.to_dict()), **kwargs)
         return self.model.loss_batch(batch, **kwargs)
 
     def embed(self, graph: Graph) -> Tensor:
@@ -130,14 +146,8 @@ class TrainedProcedure(Procedure):
         turns: Sequence[Turn] | None = None,
         **changes: Any,
     ) -> Stage:
-        """A stage as the settings describe it, but for `changes` to its attributes.
-
-        A model that k-means follows keeps the weights of its lowest loss; one that assigns
-        nodes itself keeps the last.
-        """
-        shared = ("epochs", "lr", "weight_decay", "patience", "max_batches")
-        values = {name: self.settings[name] for name in shared}
-        values["keep_best"] = not isinstance(self.model, ClusteringModel)
+        """A stage as the settings describe it, but for `changes` to its attributes."""
+        values = {name: self.settings[name] for name in STAGE_SETTINGS}
         turns = turns or [Turn(partial(self.loss, **(loss_kwargs or {})))]
         return Stage(turns, **{**values, **changes})
 
@@ -153,7 +163,7 @@ class TrainedProcedure(Procedure):
     def fit(self, graph: Graph, n_clusters: int | None) -> Output:
         """Train on `graph` and embed it."""
         runtime = self.runtime
-        self.n_clusters = n_clusters
+        self.n_clusters, self._field_names = n_clusters, sorted(graph.fields.arrays)
         checkpoint = self._checkpoint(graph)
         saved = checkpoint.load() if checkpoint is not None and runtime.resume else None
         try:
@@ -167,7 +177,7 @@ class TrainedProcedure(Procedure):
                 notes["batch_size"] = self.batch_size
                 self.graph = graph = self.adapted(graph)
                 self._build()
-                history, steps = self._train(graph, checkpoint, saved)
+                terms, steps, kept = self._train(graph, checkpoint, saved)
         finally:
             self.graph = None
         if self.batch_size is None:
@@ -175,8 +185,15 @@ class TrainedProcedure(Procedure):
             summary = f"Trained for {epochs} on the whole graph."
         else:
             summary = f"Trained on {steps * world_size()} batches of up to {self.batch_size} seeds."
-        details = {"epochs": len(history), "batch_size": self.batch_size, "summary": summary}
-        return replace(self._output(graph), history=history, details=details)
+        if kept < len(terms):
+            summary += f" Kept the weights of epoch {kept}, which had the lowest loss."
+        details = {"epochs": len(terms), "kept_epoch": kept, "batch_size": self.batch_size}
+        return replace(
+            self._output(graph),
+            history=[epoch["total"] for epoch in terms],
+            loss_terms=terms,
+            details={**details, "summary": summary},
+        )
 
     def transform(self, graph: Graph) -> Output:
         """Embed `graph` with the trained model, in batches if it is too large for one."""
@@ -192,8 +209,10 @@ class TrainedProcedure(Procedure):
 
     def state(self) -> State:
         """The weights, the preprocessor, and what :meth:`build` needs."""
+        if self.tied_to_graph:
+            return State()  # The embedding is all that was learned, and the estimator keeps that.
         names = "in_channels", "n_clusters", "batch_size"
-        state = State({name: getattr(self, name) for name in names})
+        state = State({name: getattr(self, name) for name in names} | {"fields": self._field_names})
         weights = self.model.state_dict().items()
         state.put("weights", State(arrays={name: t.cpu().numpy().copy() for name, t in weights}))
         if self.preprocessor is not None:
@@ -202,11 +221,22 @@ class TrainedProcedure(Procedure):
 
     def load_state(self, state: State) -> None:
         """Become the procedure that gave `state`."""
+        if self.tied_to_graph:
+            return
+        self._field_names = state.meta.get("fields", [])
         self.in_channels, self.n_clusters = state.meta["in_channels"], state.meta["n_clusters"]
         self.batch_size = state.meta["batch_size"]
         if "preprocessor" in state.meta:
             self.preprocessor = self.load_preprocessor(state.part("preprocessor"))
-        self._build()
+        try:
+            self._build()
+        except AttributeError as error:
+            if error.obj is not self.graph:
+                raise
+            raise InputError(
+                "The model is built from its graph, which a saved model does not hold. Register "
+                "it with tied_to_graph=True, and load again."
+            ) from error
         weights = {name: torch.tensor(a) for name, a in state.part("weights").arrays.items()}
         try:
             self.model.load_state_dict(weights)
@@ -223,12 +253,16 @@ class TrainedProcedure(Procedure):
         features = graph.features
         if self.preprocessor is not None and features is not None:
             features = self.preprocessor.transform(features, self.runtime.memory_limit)
-        return Graph(graph.adjacency, features)
+        fields = graph.fields.only(self._field_names)
+        if self.tied_to_graph:  # Batches have n_id anyway; so the same code serves both.
+            fields.node["n_id"] = np.arange(graph.n_nodes)
+        return Graph(graph.adjacency, features, fields=fields)
 
     def _plan(self, graph: Graph) -> int | None:
         """The batch size for `graph`, the same on every rank. This uses up a model."""
         wanted = self.settings["batch_size"]
-        if not self.fan_out:
+        own_sampler = type(self).sampler is not TrainedProcedure.sampler
+        if not self.fan_out and (own_sampler or not self.tied_to_graph):
             return min(wanted or graph.n_nodes, graph.n_nodes)
 
         def sample(seeds: Tensor) -> Any:
@@ -237,16 +271,41 @@ class TrainedProcedure(Procedure):
         self._build()
         self.batch_size = None
         with seeded(self.runtime.device, self.runtime.seed, -3):
-            cost = measure_step(self.model, lambda probe: self.loss(self.whole(probe)), graph)
+            cost = self._measured_cost(graph)
+            if cost is None:  # Weights and inputs still count; only the user can ask for batches.
+                cost = measure_step(self.model, lambda probe: None, graph)
+                wanted = wanted or graph.n_nodes
             sizes = from_every_rank(choose_batch_size(graph, cost, wanted, sample, self.runtime))
         return min((size for size in sizes if size is not None), default=None)
 
+    def _measured_cost(self, graph: Graph) -> StepCost | None:
+        """What a step holds, or None if the loss cannot run on small stand-ins for `graph`."""
+
+        def loss(probe: Graph) -> object:
+            fields = graph.fields.rows(np.arange(probe.n_nodes), np.arange(2 * probe.n_edges))
+            return self.loss(self.whole(replace(probe, fields=fields)))
+
+        if self.tied_to_graph:
+            return None
+        self.model.before_epoch(1)
+        try:
+            return measure_step(self.model, loss, graph)
+        except (RuntimeError, IndexError, ValueError):  # A real fault recurs on the real graph.
+            return None
+
     def _train(
         self, graph: Graph, checkpoint: Checkpoint | None, saved: Any
-    ) -> tuple[list[float], int]:
-        """Each epoch's loss and the count of steps. Returning frees the graph's tensors."""
-        trainer = Trainer(self.model, self._feed(graph), self.runtime, checkpoint)
-        return trainer.fit(self.stages(), saved), trainer.steps
+    ) -> tuple[list[dict[str, float]], int, int]:
+        """Each epoch's losses, the steps and the epoch kept. Returning frees the tensors."""
+
+        def snapshot() -> tuple[np.ndarray, np.ndarray | None]:
+            output = self._output(graph)
+            return output.embedding, output.probabilities
+
+        feed = self._feed(graph)
+        trainer = Trainer(self.model, feed, self.runtime, checkpoint, self.callbacks, snapshot)
+        trainer.fit(self.stages(), saved)
+        return trainer.terms, trainer.steps, trainer.kept_epoch
 
     def _feed(self, graph: Graph) -> Feed:
         if self.batch_size is not None:
@@ -270,10 +329,16 @@ class TrainedProcedure(Procedure):
             "mixed_precision": runtime.mixed_precision,
         }
 
-        def identity() -> dict[str, Any]:
-            return {**settings, **run, "graph": graph_digest(graph)}
+        # A file of the first release names neither of these, and goes with any value of them.
+        unstated = {"keep_best": settings["keep_best"]}
+        if arrays := graph.fields.arrays:
+            unstated["fields"] = digest(arrays[name] for name in self._field_names)
 
-        return Checkpoint(runtime.checkpoint_dir, identity, seconds, names)
+        def identity() -> dict[str, Any]:
+            return {**settings, **run, **unstated, "graph": graph_digest(graph)}
+
+        assumed = as_first_released(names[0], settings) | unstated
+        return Checkpoint(runtime.checkpoint_dir, identity, seconds, names, assumed)
 
     def _keeps_sparse(self) -> bool:
         encoder = getattr(self.model, "encoder", None)

@@ -5,12 +5,23 @@ from numbers import Integral
 from typing import Any
 
 from pyagc.methods.settings import OPTIONAL, is_number, wrong_setting
+from pyagc.training.optimizer import OPTIMIZERS
+from pyagc.training.stage import SCHEDULES
 
+_OPTIMIZER_DEFAULTS: dict[str, Any] = {
+    "optimizer": "adam",
+    "optimizer_options": {},
+    "lr_schedule": "constant",
+    "lr_warmup": 0,
+    "clip_norm": None,
+}
 LOOP_DEFAULTS: dict[str, Any] = {
     "epochs": 200,
     "lr": 1e-3,
     "weight_decay": 0.0,
+    **_OPTIMIZER_DEFAULTS,
     "patience": None,
+    "keep_best": False,
     "batch_size": None,
     "max_batches": 1000,
     "checkpoint_seconds": 60.0,
@@ -23,9 +34,15 @@ ENCODER_DEFAULTS: dict[str, Any] = {
     "encoder_options": {},
     "fan_out": [10, 10],
 }
+#: The settings that are attributes of a stage under the same names.
+STAGE_SETTINGS = [
+    name for name in LOOP_DEFAULTS if name not in ("batch_size", "checkpoint_seconds")
+]
 
+_CHOICES = {"optimizer": list(OPTIMIZERS), "lr_schedule": list(SCHEDULES)}
 _LEAST_WHOLE = {
     "epochs": 0,
+    "lr_warmup": 0,
     "patience": 1,
     "batch_size": 2,  # One node has no statistics to normalise by, and nothing to contrast with.
     "max_batches": 1,
@@ -47,7 +64,9 @@ def check_settings(settings: Mapping[str, Any]) -> None:
         if kind in _LEAST_WHOLE:
             valid = is_number(value, Integral) and value >= _LEAST_WHOLE[kind]
             expected = f"a whole number of at least {_LEAST_WHOLE[kind]}"
-        elif kind == "lr":
+        elif kind in _CHOICES:
+            valid, expected = value in _CHOICES[kind], f"one of {', '.join(_CHOICES[kind])}"
+        elif kind in ("lr", "clip_norm"):
             valid, expected = is_number(value) and value > 0, "a number above 0"
         elif kind in _NOT_NEGATIVE or (kind in _LOSS_WEIGHTS and is_number(value)):
             valid, expected = is_number(value) and value >= 0, "a number of at least 0"
@@ -55,6 +74,16 @@ def check_settings(settings: Mapping[str, Any]) -> None:
             continue
         if not valid:
             raise wrong_setting(name, expected, value)
+
+
+def as_first_released(method: str, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of `settings` that the first release lacked, at the values that it worked by.
+
+    ``keep_best`` is not among them: it worked by another rule for users' models than today's.
+    """
+    compress = 128 if method in ("polynormer", "selector") else 0
+    fixed = {**_OPTIMIZER_DEFAULTS, "compress": compress, "warm_start": False}
+    return {name: value for name, value in fixed.items() if name in settings}
 
 
 def hops(fan_out: Any, num_layers: int) -> list[int]:

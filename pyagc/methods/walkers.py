@@ -6,8 +6,9 @@ from typing import Any, ClassVar
 from torch import Tensor
 
 from pyagc.graph import Graph
+from pyagc.methods.compression import FEATURE_DEFAULTS
 from pyagc.methods.procedure import Output
-from pyagc.methods.published import FEATURE_DEFAULTS, Published, dense_tensor, pick
+from pyagc.methods.published import Published, dense_tensor, pick
 from pyagc.methods.registry import Method
 from pyagc.methods.trained_settings import LOOP_DEFAULTS
 from pyagc.models import S3GC, Node2Vec, TrainableModel
@@ -18,17 +19,23 @@ from pyagc.ops.checks import check_choice
 from pyagc.ops.walks import RandomWalker
 from pyagc.training.batched_rows import rows_in_batches
 from pyagc.utils.memory import BLOCK_ROWS, check_fits
-from pyagc.utils.state import State
 
 _SMALLEST_BATCH, _LARGEST_BATCH = 8, 8192
 _SPARSE_FROM = 1_000_000  # Below this many nodes, a batch touches much of the table anyway.
 _WALKS = {"walks_per_node": 10, "num_negative_samples": 1, "p": 1.0, "q": 1.0}
-_DEFAULTS = {**LOOP_DEFAULTS, **_WALKS, "hidden_channels": 64, "max_batches": None}
+_DEFAULTS = {
+    **LOOP_DEFAULTS,
+    **_WALKS,
+    "hidden_channels": 64,
+    "max_batches": None,
+    "keep_best": True,
+}
 
 
 class _Walks(Published):
     """Unless ``batch_size`` is set, an epoch has `steps` steps, whatever the graph's size."""
 
+    tied_to_graph = True
     steps: ClassVar[int]
     model: WalkModel
 
@@ -47,12 +54,6 @@ class _Walks(Published):
 
     def embed(self, graph: Graph) -> Tensor:
         return rows_in_batches(self.model.embed, graph.n_nodes, BLOCK_ROWS, self.runtime)
-
-    def state(self) -> State:
-        return State()  # The embedding is all that was learned, and the estimator keeps that.
-
-    def load_state(self, state: State) -> None:
-        pass
 
     def _walker(self) -> RandomWalker:
         assert self.graph is not None

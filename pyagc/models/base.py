@@ -4,9 +4,10 @@ import copy
 import logging
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from inspect import getfullargspec
 from itertools import chain
 from statistics import fmean
 from typing import Any
@@ -22,6 +23,7 @@ from pyagc.models.steps import run_steps
 from pyagc.ops.checks import check_choice
 from pyagc.ops.torch_internals import is_out_of_memory
 from pyagc.utils.errors import InputError
+from pyagc.utils.misc import filter_kwargs
 
 
 @dataclass
@@ -48,6 +50,20 @@ class LossOutput:
         """`prefix`, then a line such as ``Loss: 1.2345, ALI: -0.9000``."""
         parts = [f"{name.upper()}: {value:.4f}" for name, value in self.components.items()]
         return prefix + ", ".join([f"Loss: {float(self):.4f}", *parts])
+
+
+def mean_terms(steps: Iterable[Mapping[str, float]]) -> dict[str, float]:
+    """Each named term's mean over the steps that have it."""
+    terms = defaultdict(list)
+    for name, value in chain.from_iterable(step.items() for step in steps):
+        terms[name].append(value)
+    return {name: fmean(values) for name, values in terms.items()}
+
+
+def taken_by(function: Callable[..., Any], fields: dict[str, Any]) -> dict[str, Any]:
+    """The `fields` that `function` names, or all of them if it has a ``**kwargs``."""
+    takes_all = getfullargspec(function).varkw is not None
+    return fields if takes_all else filter_kwargs(function, fields)
 
 
 def count_seeds(batch: Data) -> int:
@@ -115,7 +131,16 @@ class TrainableModel(BaseModel):
 
     def loss_batch(self, batch: Data, **kwargs: Any) -> Tensor | LossOutput:
         """The objective on a mini-batch: by default :meth:`loss` on its fields."""
-        return self.loss(**{**batch.to_dict(), **kwargs})
+        return self.loss(**{**taken_by(self.loss, batch.to_dict()), **kwargs})
+
+    def before_epoch(self, epoch: int) -> None:
+        """Called with the number of each epoch before its steps; a stage's first is 1.
+
+        A resumed run calls it again, so set things from `epoch` rather than counting calls.
+        """
+
+    def after_step(self) -> None:
+        """Called without gradient after each optimiser step, as a moving-average teacher needs."""
 
     def train_step(
         self,
@@ -145,12 +170,15 @@ class TrainableModel(BaseModel):
             scaler.scale(loss.total).backward()
             scaler.step(optimizer)
             scaler.update()
+        with torch.no_grad():
+            self.after_step()
         return LossOutput(loss.total.detach(), loss.components)
 
     def train_full(
         self, data: Data, optimizer: Optimizer, epoch: int, verbose: bool = True, **loss_kwargs: Any
     ) -> float:
         """Take one step on the whole of `data`, and return the loss."""
+        self.before_epoch(epoch)
         fields = {**self._on_device(data).to_dict(), **loss_kwargs}
         loss = self.train_step(optimizer, lambda: self.loss(**fields))
         return self._report([loss], epoch, verbose)
@@ -169,6 +197,7 @@ class TrainableModel(BaseModel):
             objective = partial(self.loss_batch, self._on_device(batch), **loss_kwargs)
             return self.train_step(optimizer, objective)
 
+        self.before_epoch(epoch)
         losses = run_steps(step, loader, f"Epoch {epoch:03d}" if verbose else None)
         if not losses:
             raise InputError("The loader gave no batch. Check its nodes, batch_size and drop_last.")
@@ -178,10 +207,7 @@ class TrainableModel(BaseModel):
         """The mean of an epoch's `losses`, which is logged if `verbose`."""
         total = fmean(map(float, losses))
         if verbose:
-            parts = defaultdict(list)
-            for name, value in chain.from_iterable(loss.components.items() for loss in losses):
-                parts[name].append(value)
-            means = {name: fmean(values) for name, values in parts.items()}
+            means = mean_terms(loss.components for loss in losses)
             mean = LossOutput(torch.tensor(total, dtype=torch.float64), means)
             emit = print if self.logger is None else self.logger.info
             emit(mean.log_string(f"Epoch: {epoch:03d} "))

@@ -10,12 +10,12 @@ from torch_geometric.data import Data
 
 from pyagc.data import NeighborLoader
 from pyagc.graph import Graph
-from pyagc.models.base import BaseModel, ClusteringModel
+from pyagc.models.base import BaseModel, ClusteringModel, taken_by
 from pyagc.training.batch_size import batch_extent
 from pyagc.training.batched_rows import rows_in_batches
 from pyagc.training.exact_inference import by_layers, goes_by_layers
 from pyagc.training.frontier import on_samples
-from pyagc.training.tensors import whole_graph
+from pyagc.training.tensors import batch_loader, whole_graph
 from pyagc.utils.memory import BLOCK_ROWS
 from pyagc.utils.runtime import Runtime
 
@@ -67,7 +67,7 @@ class Inference:
         if not isinstance(model, ClusteringModel):
             return None
         if not (hasattr(model, "head") or hasattr(model, "cluster_head")):
-            labels = self._over_nodes(model).long().cpu()
+            labels = self._over_nodes(model.forward).long().cpu()
             return torch.eye(max(n_clusters or 0, int(labels.max()) + 1))[labels]
         return self._blockwise(lambda nodes: model.assign(z[nodes].to(device), soft=True))
 
@@ -75,13 +75,16 @@ class Inference:
         quiet = replace(self.runtime, progress=False)
         return rows_in_batches(function, self.graph.n_nodes, BLOCK_ROWS, quiet)
 
-    def _over_nodes(self, function: Callable[..., Tensor]) -> Tensor:
+    def _over_nodes(self, method: Callable[..., Tensor]) -> Tensor:
+        def function(**fields: Tensor) -> Tensor:
+            return method(**taken_by(method, fields))
+
         graph, runtime = self.graph, self.runtime
         if self.batch_size is None:
             return self._whole(function)
         bare = NeighborLoader(Graph(graph.adjacency), self.fan_out, seed=0, link_seeds=True)
         nodes, edges = batch_extent(bare.sample, graph.n_nodes, self.batch_size)
-        loader = NeighborLoader(graph, self.fan_out)
+        loader = batch_loader(graph, self.fan_out)
         probe = loader.sample(torch.arange(min(graph.n_nodes, _PROBE_SEEDS))).to(runtime.device)
         # Without gradients, a pass holds several times less than a training step does.
         if (encoder := self._layerwise_encoder(function, probe)) is not None:
@@ -109,10 +112,10 @@ class Inference:
         if len(found) != 1 or found[0].in_channels != self.graph.n_features:
             return None
         expected = function(**probe.to_dict())
-        rows = found[0](probe.x, probe.edge_index, edge_weight=probe.edge_weight)
         try:
+            rows = found[0](probe.x, probe.edge_index, edge_weight=probe.edge_weight)
             same = torch.allclose(self._finish(function, found[0], rows), expected, 1e-3, 1e-4)
-        except RuntimeError:  # another layer reads the features, and met rows of another width
+        except (RuntimeError, TypeError, KeyError):  # it also reads the features, or a field
             return None
         return found[0] if same else None
 

@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import nullcontext
-from dataclasses import asdict, dataclass, field
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from pyagc.models.base import TrainableModel
+from pyagc.models.base import TrainableModel, mean_terms
 from pyagc.models.steps import run_steps
+from pyagc.training.callbacks import Callback, Event, Snapshot
 from pyagc.training.frontier import on_samples
 from pyagc.training.optimizer import Stepper
 from pyagc.training.resume import Checkpoint
@@ -32,6 +33,10 @@ class _Position:
     stale_epochs: int = 0
     history: list[float] = field(default_factory=list)
     earlier_steps: int = 0
+    epoch_terms: list[dict[str, float]] = field(default_factory=list)
+    terms: list[dict[str, float]] = field(default_factory=list)
+    kept_epoch: int = 0
+    stopped: bool = False
 
 
 def _nest(groups: Mapping[str, Mapping[str, Tensor]]) -> dict[str, Tensor]:
@@ -42,6 +47,10 @@ def _group(tensors: Mapping[str, Tensor], name: str) -> dict[str, Tensor]:
     return {k.removeprefix(f"{name}/"): t for k, t in tensors.items() if k.startswith(f"{name}/")}
 
 
+def _no_snapshot() -> Any:
+    raise NotImplementedError("This trainer was given no way to embed its graph.")
+
+
 class Trainer:
     """Trains a model through its stages.
 
@@ -50,6 +59,8 @@ class Trainer:
         feed: Its batches.
         runtime: The seed, the device and the precision.
         checkpoint: Where to keep progress, if anywhere.
+        callbacks: Called after each epoch, on every rank.
+        snapshot: What gives an event its embedding.
     """
 
     def __init__(
@@ -58,8 +69,11 @@ class Trainer:
         feed: Feed,
         runtime: Runtime,
         checkpoint: Checkpoint | None = None,
+        callbacks: Sequence[Callback] = (),
+        snapshot: Snapshot = _no_snapshot,
     ) -> None:
         self.model, self.feed, self.runtime, self.checkpoint = model, feed, runtime, checkpoint
+        self.callbacks, self.snapshot = callbacks, snapshot
         self._at = _Position()
         self._steppers: list[Stepper] = []
         self._best: dict[str, Tensor] = {}
@@ -69,6 +83,16 @@ class Trainer:
     def steps(self) -> int:
         """The steps that each rank has taken, in all stages."""
         return self._at.earlier_steps + self._at.step
+
+    @property
+    def terms(self) -> list[dict[str, float]]:
+        """For each epoch, its loss under ``total`` and each of the terms by name."""
+        return self._at.terms
+
+    @property
+    def kept_epoch(self) -> int:
+        """The epoch whose weights the model ended with, counted from 1 over all stages."""
+        return self._at.kept_epoch
 
     def fit(
         self,
@@ -90,7 +114,7 @@ class Trainer:
         for stage in stages[self._at.stage :]:
             self._begin(stage, tensors if self._at.step else None)
             self._run(stage)
-            self._end()
+            self._end(stage)
         self._save(last=True)
         return self._at.history
 
@@ -107,21 +131,33 @@ class Trainer:
     def _run(self, stage: Stage) -> None:
         at, total = self._at, self.feed.total_steps(stage)
         patience = math.inf if stage.patience is None else stage.patience
+        first_step, sampled = at.step, ExitStack()
+
+        def enter_samples() -> None:
+            if self.feed.batch_size is not None:
+                sampled.enter_context(on_samples(self.model))
 
         def pending() -> Iterator[int]:
-            while at.step < total and at.stale_epochs < patience:
+            while at.step < total and at.stale_epochs < patience and not at.stopped:
                 yield at.step
 
         def advance(step: int) -> None:
+            if step == first_step or step % self.feed.steps == 0:
+                self.model.before_epoch(step // self.feed.steps + 1)
             at.epoch_losses.append(self._step(stage, step))
             at.step += 1
             if at.step % self.feed.steps == 0 or at.step == total:
                 self._close_epoch(stage)
+                if self.callbacks:
+                    sampled.close()  # A callback may embed the whole graph.
+                    self._call_back(stage)
+                    enter_samples()
             self._save()
 
         self.model.train()
         title = stage.name if self.runtime.progress else None
-        with nullcontext() if self.feed.batch_size is None else on_samples(self.model):
+        with sampled:
+            enter_samples()
             run_steps(advance, pending(), title, total, done=at.step)
 
     def _step(self, stage: Stage, number: int) -> float:
@@ -130,7 +166,8 @@ class Trainer:
         key = (self.runtime.seed, self._at.stage, epoch)
         with seeded(self.runtime.device, *key, self.feed.slot(step)):
             batch = self.feed.batch(key, step)
-            losses = [stepper.step(batch) for stepper in self._steppers]
+            factor = self.feed.lr_factor(stage, number)
+            losses = [stepper.step(batch, factor) for stepper in self._steppers]
         if world_size() > 1:
             summed = sum_over_ranks(torch.tensor(losses, device=self.runtime.device))
             losses = (summed / world_size()).tolist()
@@ -141,29 +178,52 @@ class Trainer:
                 f"the setting lr (now {stage.lr:g}){precision}, or scale the features down.",
                 option="lr",
             )
+        terms: dict[str, float] = {}
+        for place, (turn, stepper) in enumerate(zip(stage.turns, self._steppers, strict=True)):
+            terms |= stepper.terms
+            if turn is not stage.turns[stage.watched]:
+                terms[turn.name or f"turn{place}"] = losses[place]
+        self._at.epoch_terms.append(terms)
         return losses[stage.watched]
 
     def _close_epoch(self, stage: Stage) -> None:
         at = self._at
         loss = math.fsum(at.epoch_losses) / len(at.epoch_losses)
         at.history.append(loss)
-        at.epoch_losses = []
+        terms = mean_terms(from_every_rank(mean_terms(at.epoch_terms)))
+        terms.pop("total", None)
+        at.terms.append({"total": loss, **terms})
+        at.epoch_losses, at.epoch_terms = [], []
         at.stale_epochs += 1
         if at.best_loss is None or loss < at.best_loss:
             at.best_loss, at.stale_epochs = loss, 0
             if stage.keep_best:
                 self._best = {name: t.clone() for name, t in self.model.state_dict().items()}
 
-    def _end(self) -> None:
-        if self._best:
+    def _call_back(self, stage: Stage) -> None:
+        at = self._at
+        lr = stage.lr * self.feed.lr_factor(stage, at.step - 1)
+        event = Event(len(at.history), stage.name, dict(at.terms[-1]), lr, self.snapshot)
+        for callback in self.callbacks:
+            callback(event)
+        at.stopped = any(from_every_rank(event.stopped))
+
+    def _end(self, stage: Stage) -> None:
+        at = self._at
+        if at.step:
+            at.kept_epoch = len(at.history)
+        if stage.keep_best and self._best:
             self.model.load_state_dict(self._best)
+            at.kept_epoch -= at.stale_epochs
         if world_size() > 1:  # running statistics saw only each rank's own batches
             buffers = dict(self.model.named_buffers())
             for name in self.model.state_dict():
                 if name in buffers:
                     broadcast(buffers[name])
         self.model.zero_grad()
-        self._at = _Position(self._at.stage + 1, history=self._at.history, earlier_steps=self.steps)
+        self._at = replace(
+            at, stage=at.stage + 1, step=0, best_loss=None, stale_epochs=0, earlier_steps=self.steps
+        )
         self._steppers, self._best = [], {}
 
     def _save(self, last: bool = False) -> None:

@@ -1,6 +1,7 @@
-"""One turn of a stage, ready to step: Adam, autocast, and gradients averaged over ranks."""
+"""One turn of a stage, ready to step: optimiser, autocast, and gradients averaged over ranks."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
@@ -14,6 +15,13 @@ from pyagc.utils.distributed import sum_over_ranks, world_size
 from pyagc.utils.errors import InputError
 from pyagc.utils.runtime import Runtime
 
+OPTIMIZERS: dict[str, Callable[..., torch.optim.Optimizer]] = {
+    "adam": partial(torch.optim.Adam, fused=True),
+    "adamw": partial(torch.optim.AdamW, fused=True),
+    "sgd": torch.optim.SGD,
+    "rmsprop": torch.optim.RMSprop,
+}
+
 
 class _Objective(nn.Module):
     """A loss as a module that holds just what its turn trains, for DistributedDataParallel."""
@@ -26,6 +34,7 @@ class _Objective(nn.Module):
     ) -> None:
         super().__init__()
         self.loss, self.runtime = loss, runtime
+        self.terms: dict[str, float] = {}
         # A stage may leave parameters unused, so the wrapper must look for them. It prints a
         # warning whenever it finds none, which one idle parameter prevents.
         idle = [nn.Parameter(parameter.new_zeros(1)) for parameter in dense[:1]]
@@ -35,7 +44,9 @@ class _Objective(nn.Module):
         kind = torch.device(self.runtime.device).type
         with torch.autocast(kind, torch.bfloat16, self.runtime.mixed_precision):
             loss = self.loss(batches())
-        return loss.total if isinstance(loss, LossOutput) else loss
+        loss = loss if isinstance(loss, LossOutput) else LossOutput(loss, {})
+        self.terms = {name: float(value) for name, value in loss.components.items()}
+        return loss.total
 
 
 def _average(tables: list[nn.Parameter]) -> None:
@@ -47,6 +58,31 @@ def _average(tables: list[nn.Parameter]) -> None:
     for table in tables:
         if world_size() > 1 and table.grad is not None:
             table.grad = sum_over_ranks(table.grad.coalesce()) / world_size()
+
+
+def _clip(parameters: list[nn.Parameter], most: float) -> None:
+    """Scale the gradients, dense or sparse, down to a joint norm of `most`."""
+    gradients = []
+    for parameter in parameters:
+        if parameter.grad is not None and parameter.grad.is_sparse:
+            parameter.grad = parameter.grad.coalesce()
+            gradients.append(parameter.grad.values())
+        elif parameter.grad is not None:
+            gradients.append(parameter.grad)
+    scale = (most / nn.utils.get_total_norm(gradients)).clamp(max=1)
+    for gradient in gradients:
+        gradient.mul_(scale)
+
+
+def _dense_optimizer(
+    parameters: list[nn.Parameter], lr: float, stage: Stage
+) -> torch.optim.Optimizer:
+    make = OPTIMIZERS[stage.optimizer]
+    try:
+        return make(parameters, lr, weight_decay=stage.weight_decay, **stage.optimizer_options)
+    except (TypeError, ValueError) as error:
+        message = f"The optimiser {stage.optimizer} refuses its optimizer_options: {error}"
+        raise InputError(message, option="settings") from error
 
 
 class Stepper:
@@ -73,19 +109,30 @@ class Stepper:
         lr = stage.lr if turn.lr is None else turn.lr
         self.parts: dict[str, torch.optim.Optimizer] = {}
         if dense:
-            adam = torch.optim.Adam(dense, lr, weight_decay=stage.weight_decay, fused=True)
-            self.parts["dense"] = adam
+            self.parts["dense"] = _dense_optimizer(dense, lr, stage)
         if sparse:
             self.parts["sparse"] = torch.optim.SparseAdam(sparse, lr)
             self.parts["sparse"].register_step_pre_hook(lambda *_: _average(sparse))
-        self.model = model
+        if (most := stage.clip_norm) is not None:
+            for part in self.parts.values():
+                own = part.param_groups[0]["params"]
+                part.register_step_pre_hook(lambda *_, own=own: _clip(own, most))
+        self.model, self.lr = model, lr
         self.optimizer: Any = CompositeOptimizer(**self.parts)
-        self.objective: nn.Module = _Objective(turn.loss, dense, runtime)
+        self._bare = _Objective(turn.loss, dense, runtime)
+        self.objective: nn.Module = self._bare
         if world_size() > 1 and dense:
             self.objective = DistributedDataParallel(self.objective, find_unused_parameters=True)
 
-    def step(self, batch: Any) -> float:
+    @property
+    def terms(self) -> dict[str, float]:
+        """The named parts of this rank's last loss."""
+        return self._bare.terms
+
+    def step(self, batch: Any, lr_factor: float = 1.0) -> float:
         """One optimiser step on `batch`; returns this rank's loss."""
+        for group in self.optimizer.param_groups:
+            group["lr"] = self.lr * lr_factor
         # Behind a function, the batch is safe from the wrapper's moving and copying of inputs.
         return float(self.model.train_step(self.optimizer, lambda: self.objective(lambda: batch)))
 

@@ -23,8 +23,17 @@ from pyagc.utils.errors import InputError, warn
 # The header, and the tensors by name.
 Content = tuple[dict[str, Any], dict[str, Tensor]]
 
+
+def _with_terms(content: Content) -> Content:
+    """Version 1 knew each epoch's total loss only, and not the settings that came later."""
+    header, tensors = content
+    history = header["position"]["history"]
+    added = {"terms": [{"total": loss} for loss in history], "kept_epoch": len(history)}
+    return {**header, "position": header["position"] | added, "first_release": True}, tensors
+
+
 FORMAT = "pyagc-checkpoint"
-ENVELOPE: Envelope[Content] = Envelope(version=1, migrations={})
+ENVELOPE: Envelope[Content] = Envelope(version=2, migrations={1: _with_terms})
 FILE = "training.safetensors"
 _DRAFTS = f".{FILE}.partial-*"  # What a killed run leaves.
 _LENGTH_BYTES = 8  # A safetensors file starts with the length of its JSON description.
@@ -69,6 +78,7 @@ class Checkpoint:
             file is first read or written, so a short run never pays for it.
         seconds: The least time between two saves.
         method_names: Every name by which a file may know the identity's ``method``.
+        assumed: What a file of the first release stands for in the values that it lacks.
     """
 
     def __init__(
@@ -77,12 +87,13 @@ class Checkpoint:
         identity: Callable[[], Mapping[str, Any]],
         seconds: float = 60.0,
         method_names: Collection[str] = (),
+        assumed: Mapping[str, Any] | None = None,
     ) -> None:
         self.path = Path(folder) / FILE
         self.seconds = seconds
         self.notes: dict[str, Any] = {}
         self._started = False
-        self._identify = identity
+        self._identify, self._assumed = identity, assumed or {}
         self._method_names = set(map(_method_name, method_names))
         self._next = time.monotonic() + seconds
 
@@ -134,7 +145,8 @@ class Checkpoint:
             )
             return None
         header, tensors = self._parse(content)
-        self._check_same_run(header["run"])
+        assumed = self._assumed if header.get("first_release") else {}
+        self._check_same_run({**assumed, **header["run"]})
         self.notes, self._started = header["notes"], True
         return header["position"], tensors
 

@@ -1,8 +1,8 @@
 """What a method tells the loop: its stages, and where its batches come from."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
@@ -11,6 +11,13 @@ from torch import Tensor, nn
 from pyagc.models.base import LossOutput
 from pyagc.training.seeding import derive
 from pyagc.utils.distributed import rank, world_size
+
+#: The share of the learning rate that is left when a share of the steps is done.
+SCHEDULES: dict[str, Callable[[float], float]] = {
+    "constant": lambda done: 1.0,
+    "cosine": lambda done: (1 + math.cos(math.pi * done)) / 2,
+    "linear": lambda done: 1 - done,
+}
 
 
 @dataclass(frozen=True)
@@ -21,11 +28,13 @@ class Turn:
         loss: Maps a batch to the loss.
         parameters: What the step changes; all of the model's parameters if None.
         lr: The learning rate; the stage's if None.
+        name: What its loss is called among the terms, if another turn is the watched one.
     """
 
     loss: Callable[[Any], Tensor | LossOutput]
     parameters: Iterable[nn.Parameter] | None = None
     lr: float | None = None
+    name: str | None = None
 
 
 @dataclass(frozen=True)
@@ -36,8 +45,8 @@ class Stage:
         turns: The steps taken on each batch, in order. Most methods have one; adversarial
             ones have two.
         epochs: The most passes over the nodes.
-        lr: Adam's learning rate.
-        weight_decay: Adam's weight decay.
+        lr: The learning rate.
+        weight_decay: The optimiser's weight decay.
         patience: Stop after this many epochs without a lower loss; never if None.
         keep_best: Whether the stage ends with the weights of its epoch of lowest loss.
         max_batches: The most mini-batches, counted over all epochs and ranks.
@@ -45,6 +54,12 @@ class Stage:
             it changes must be in the model's ``state_dict``.
         watched: The turn whose loss is recorded and compared.
         name: Shown beside the progress bar.
+        optimizer: ``adam``, ``adamw``, ``sgd`` or ``rmsprop``.
+        optimizer_options: Further keywords of that class of ``torch.optim``.
+        lr_schedule: How the rate falls to 0 after the warm-up: ``constant`` (it does not),
+            ``cosine`` or ``linear``.
+        lr_warmup: The epochs over which the rate rises from 0.
+        clip_norm: The norm to which a longer gradient is cut, if any.
     """
 
     turns: Sequence[Turn]
@@ -57,6 +72,11 @@ class Stage:
     before: Callable[[], object] | None = None
     watched: int = 0
     name: str = "Training"
+    optimizer: str = "adam"
+    optimizer_options: Mapping[str, Any] = field(default_factory=dict)
+    lr_schedule: str = "constant"
+    lr_warmup: int = 0
+    clip_norm: float | None = None
 
 
 class Feed:
@@ -81,6 +101,13 @@ class Feed:
         if self.batch_size is None or stage.max_batches is None:
             return stage.epochs * self.steps
         return min(stage.epochs * self.steps, math.ceil(stage.max_batches / world_size()))
+
+    def lr_factor(self, stage: Stage, step: int) -> float:
+        """The share of the learning rate that the stage's schedule gives its `step`."""
+        warmup = stage.lr_warmup * self.steps
+        if step < warmup:
+            return (step + 1) / warmup
+        return SCHEDULES[stage.lr_schedule]((step - warmup) / (self.total_steps(stage) - warmup))
 
     def slot(self, step: int) -> int:
         """The number, within its epoch, of the batch that this rank gets in `step`."""

@@ -9,6 +9,7 @@ import scipy.sparse as sp
 from pyagc.training import resume as module
 from pyagc.training.resume import Checkpoint, graph_digest
 from pyagc.utils import InputError, PyagcWarning
+from pyagc.utils.envelope import Envelope
 from tests.graphs import planted
 from tests.training.toys import Killed, Toy, dying, feed, same_weights, train, two_stages
 
@@ -43,7 +44,7 @@ def test_the_file_is_versioned_safetensors_and_drafts_are_swept(tmp_path):
     (path,) = tmp_path.iterdir()
     with safetensors.safe_open(path, "pt") as file:
         metadata = file.metadata()
-    assert (metadata["format"], metadata["version"]) == ("pyagc-checkpoint", "1")
+    assert (metadata["format"], metadata["version"]) == ("pyagc-checkpoint", "2")
     assert json.loads(metadata["header"])["run"] == {"lr": 0.5}
 
 
@@ -67,8 +68,8 @@ def test_other_damaged_and_newer_checkpoints_are_refused(tmp_path, monkeypatch):
     with pytest.raises(InputError, match=r"lr was 0\.5, not 0\.1"):
         run(tmp_path, resume=True, identity={"lr": 0.1})
     assert path.read_bytes() == content
-    monkeypatch.setattr(module, "ENVELOPE", replace(module.ENVELOPE, version=0))
-    with pytest.raises(InputError, match="format version 1"):
+    monkeypatch.setattr(module, "ENVELOPE", Envelope(1))
+    with pytest.raises(InputError, match="format version 2"):
         run(tmp_path, resume=True)
     for damaged in (content[:-9], b"", b"text"):
         path.write_bytes(damaged)
