@@ -19,12 +19,13 @@ from pyagc.io.datasets.ogb import OgbFolder, read_ogb
 from pyagc.io.load import Root, find_source, load_graph
 from pyagc.io.options import ReadOptions
 from pyagc.io.parsed import Parsed
-from pyagc.io.store.contents import OWN_FILE, mapped_adjacency, open_store, write_store
+from pyagc.io.store.contents import OWN_FILE, mapped, mapped_adjacency, open_store, write_store
 from pyagc.io.store.manifest import is_store
 from pyagc.io.store.spool import EdgeSpool
 from pyagc.io.tables import EdgeTables
 from pyagc.utils.atomic import atomic_folder
 from pyagc.utils.errors import InputError
+from pyagc.utils.memory import reserve
 from pyagc.utils.progress import progress
 from pyagc.utils.spelling import spell
 
@@ -36,9 +37,8 @@ _PACKED = (".gz", ".bz2", ".xz", ".zip", ".parquet", ".pq")
 
 def _on_disk(path: Path, shape: tuple[int, ...], dtype: Any) -> np.ndarray:
     array = np.lib.format.open_memmap(path, "w+", dtype, shape)
-    if hasattr(os, "posix_fallocate"):  # Otherwise a full disk would kill the process.
-        with open(path, "r+b") as file:
-            os.posix_fallocate(file.fileno(), 0, path.stat().st_size)
+    with open(path, "r+b") as file:
+        reserve(file.fileno(), path.stat().st_size, path)
     return array
 
 
@@ -49,6 +49,7 @@ class _Streamer:
         self.spool = EdgeSpool(scratch, memory_limit)
         self.features_file = scratch / "features.npy"
         self.features: np.ndarray | None = None
+        self.feature_fields: list[str] = []
         self.streamed = False
         self.parsed: Parsed | None = None
 
@@ -80,14 +81,22 @@ class _Streamer:
         self.parsed.source = self.parsed.target = positions
         return self._stand_in(self.parsed)
 
+    def unmap(self, graph: Graph) -> Graph:
+        """`graph` without the streamed features. Windows cannot move a file that is mapped."""
+        features, self.features = self.features, None
+        if features is None:
+            return graph
+        self.feature_fields = [n for n in ("features", "matrix") if getattr(graph, n) is features]
+        return replace(graph, **dict.fromkeys(self.feature_fields))
+
     def finish(self, folder: Path, graph: Graph) -> Graph:
         """Move what was streamed into `folder`, and return the whole graph."""
         if not self.streamed:
             return graph
-        for name in "features", "matrix":
-            if self.features is not None and getattr(graph, name) is self.features:
-                self.features_file.rename(folder / f"{name}.npy")
-                break
+        if self.feature_fields:
+            name = self.feature_fields[0]
+            self.features_file.rename(folder / f"{name}.npy")
+            graph = replace(graph, **dict.fromkeys(self.feature_fields, mapped(folder, name)))
         positions = None if self.parsed is None else self.parsed.source
         note_merged(graph.info, self.spool.write(folder, graph.n_nodes, positions))
         return replace(graph, adjacency=mapped_adjacency(folder))
@@ -110,6 +119,8 @@ def _write(
             if layout is not None and layout.reader is read_ogb:
                 source = streamer.read_ogb(layout.anchor)
         graph = load_graph(source, nodes, root, label, options, read_edges=streamer.read_edges)
+        del source  # It may be a graph that holds the map.
+        graph = streamer.unmap(graph)
         graph = streamer.finish(folder, graph)
     write_store(folder, graph)
     return graph.info
