@@ -1,5 +1,6 @@
 import json
 import shutil
+import sys
 import tempfile
 import tracemalloc
 import zipfile
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 import scipy.sparse as sp
 
@@ -120,6 +122,22 @@ def test_features_by_row_number_renumber_the_streamed_edges(tmp_path, small_piec
     np.save(tmp_path / "x.npy", make.X)
     assert_converts(tmp_path, tmp_path / "edges.txt", nodes=tmp_path / "x.npy")
     assert open_store(tmp_path / "store").adjacency.edge_index()[0, 0] == 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the maps of the process")
+@pytest.mark.parametrize("nodes", [None, pd.DataFrame({"id": [0, 1, 2], "size": [1.5, 2.5, 9]})])
+def test_no_file_is_moved_while_it_is_mapped(tmp_path, monkeypatch, nodes):
+    moved, rename = [], Path.rename
+
+    def as_on_windows(path, target):
+        assert not [m.path for m in psutil.Process().memory_maps() if m.path.startswith(str(path))]
+        moved.append(path.name)
+        return rename(path, target)
+
+    monkeypatch.setattr(Path, "rename", as_on_windows)
+    make.ogb_binary(tmp_path / "source")
+    convert(tmp_path / "source", tmp_path / "store", nodes)
+    assert "features.npy" in moved
 
 
 def test_a_node_table_joins_a_streamed_benchmark(tmp_path):
