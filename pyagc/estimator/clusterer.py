@@ -23,6 +23,7 @@ from pyagc.estimator.scores import score
 from pyagc.estimator.storage import write_model
 from pyagc.graph import Graph
 from pyagc.methods import get_method
+from pyagc.ops.modes import default_modes
 from pyagc.training.callbacks import Callback
 from pyagc.utils.errors import InputError, unknown_name, warn
 from pyagc.utils.state import State
@@ -128,6 +129,7 @@ class GraphClusterer(ClusterMixin, BaseEstimator):
                     f"{error} A method's own settings go in settings={{...}}.", kind="unknown_name"
                 )
 
+    @default_modes()
     def fit(
         self, graph: Any, y: Any = None, *, features: Any = None, callbacks: Sequence[Callback] = ()
     ) -> Self:
@@ -164,6 +166,7 @@ class GraphClusterer(ClusterMixin, BaseEstimator):
         """:meth:`fit`, then ``embedding_``."""
         return self.fit(graph, y, features=features).embedding_
 
+    @default_modes()
     def recluster(self, n_clusters: int | None, graph: Any = None) -> Self:
         """Cut the fitted embedding into another number of clusters, without training again.
 
@@ -211,6 +214,7 @@ class GraphClusterer(ClusterMixin, BaseEstimator):
         write_model(path, state)
 
     @classmethod
+    @default_modes()
     def load(
         cls,
         path: str | os.PathLike[str],
@@ -227,6 +231,7 @@ class GraphClusterer(ClusterMixin, BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_fitted")
 
+    @default_modes()
     def _apply(self, graph: Any, features: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         check_is_fitted(self)
         return self._fitted.apply(self._fitted.read(graph, features))
