@@ -1,6 +1,7 @@
 """The procedure of every method that trains a model."""
 
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from typing import Any, Protocol
@@ -198,14 +199,10 @@ class TrainedProcedure(Procedure):
     def transform(self, graph: Graph) -> Output:
         """Embed `graph` with the trained model, in batches if it is too large for one."""
         graph = self.adapted(self._preprocessed(graph))
-        model, batch_size = self.model, self.batch_size
-        try:
-            if batch_size is None:
-                self.batch_size = self._plan(graph)
-                self.model = model
-            return self._output(graph)
-        finally:
-            self.model, self.batch_size = model, batch_size
+        planned = copy(self)  # Other threads may be using this procedure.
+        if self.batch_size is None:
+            planned.batch_size = copy(self)._plan(graph)
+        return planned._output(graph)
 
     def state(self) -> State:
         """The weights, the preprocessor, and what :meth:`build` needs."""
