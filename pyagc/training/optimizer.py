@@ -11,7 +11,7 @@ from torch.nn.parallel import DistributedDataParallel
 from pyagc.models.base import LossOutput, TrainableModel
 from pyagc.models.s3gc import CompositeOptimizer
 from pyagc.training.stage import Stage, Turn
-from pyagc.utils.distributed import sum_over_ranks, world_size
+from pyagc.utils.distributed import group_for, sum_over_ranks, world_size
 from pyagc.utils.errors import InputError
 from pyagc.utils.runtime import Runtime
 
@@ -122,7 +122,9 @@ class Stepper:
         self._bare = _Objective(turn.loss, dense, runtime)
         self.objective: nn.Module = self._bare
         if world_size() > 1 and dense:
-            self.objective = DistributedDataParallel(self.objective, find_unused_parameters=True)
+            self.objective = DistributedDataParallel(
+                self.objective, process_group=group_for(runtime.device), find_unused_parameters=True
+            )
 
     @property
     def terms(self) -> dict[str, float]:
