@@ -12,6 +12,11 @@ from torch_geometric.data import Data
 
 from pyagc.data import NeighborLoader
 from pyagc.graph import Graph, Matrix
+
+# torch says this once in a process. During a fit, other threads could be changing the filters too.
+with warnings.catch_warnings():
+    warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
+    torch.zeros(1, 1, device="cpu").to_sparse_csr()
 from pyagc.graph.fields import Fields
 
 
@@ -21,10 +26,8 @@ def _features(matrix: Matrix, keep_sparse: bool) -> Tensor:
     if not keep_sparse:
         return torch.from_numpy(matrix.toarray())
     rows, cols = (torch.from_numpy(a.astype(np.int64)) for a in (matrix.indptr, matrix.indices))
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
-        values = torch.tensor(matrix.data)
-        return torch.sparse_csr_tensor(rows, cols, values, matrix.shape, check_invariants=False)
+    values = torch.tensor(matrix.data)
+    return torch.sparse_csr_tensor(rows, cols, values, matrix.shape, check_invariants=False)
 
 
 def _with_fields(data: Data, fields: Fields) -> Data:
