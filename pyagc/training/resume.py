@@ -122,8 +122,6 @@ class Checkpoint:
             k: v.detach().to("cpu", copy=True, memory_format=layout) for k, v in tensors.items()
         }
         try:
-            for stale in self.path.parent.glob(_DRAFTS):
-                stale.unlink()
             with atomic_file(self.path) as draft:
                 draft.write_bytes(safetensors.torch.save(copies, metadata))
         except OSError as error:
