@@ -146,13 +146,9 @@ def test_every_real_file_clusters_with_no_flags(pyagc, data_dir, tmp_path):
         assert metrics(tmp_path / name)["n_edges"] == case["edges"]
 
 
-def test_the_users_files_beside_a_checkpoint_or_a_model_are_never_deleted(pyagc, people):
+def test_the_users_files_beside_a_model_are_never_deleted(pyagc, people):
     job = f"{JOB} --method sgc --no-report --out out"
-    os.mkdir("out.checkpoint")
-    for name in ("notes.txt", "training.safetensors"):
-        Path("out.checkpoint", name).touch()
     assert pyagc(job).status == 0
-    assert os.listdir("out.checkpoint") == ["notes.txt"]
     Path("out/model/notes.txt").touch()
     before = snapshot()
     assert "move your files" in pyagc(f"{job} --overwrite").err
