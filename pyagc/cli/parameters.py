@@ -13,16 +13,18 @@ _GENERAL = (
 )  # fmt: skip
 
 
-def parse_pairs(pairs: list[str]) -> dict[str, Any]:
-    """The ``KEY=VALUE`` texts of ``--set`` as a mapping. Values are YAML, and ``5,5`` is a list."""
+def parse_pairs(
+    pairs: list[str], flag: str = "--set", example: str = "epochs=50"
+) -> dict[str, Any]:
+    """The ``KEY=VALUE`` texts of `flag` as a mapping. Values are YAML, and ``5,5`` is a list."""
     parsed = {}
     for pair in pairs:
         key, equals, text = (part.strip() for part in pair.partition("="))
         if not (key and equals and text):
-            raise InputError(f"--set takes KEY=VALUE, such as epochs=50; got {pair!r}.")
+            raise InputError(f"{flag} takes KEY=VALUE, such as {example}; got {pair!r}.")
         if "," in text and text[0] not in "[{'\"":
             text = f"[{text}]"
-        parsed[key] = parse_yaml(text, f"The value in --set {pair!r}", "Quote it.")
+        parsed[key] = parse_yaml(text, f"The value in {flag} {pair!r}", "Quote it.")
     return parsed
 
 

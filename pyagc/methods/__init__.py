@@ -33,3 +33,5 @@ __all__ = [
 for _family in (auto, autoencoders, contrastive, end_to_end, leiden, polynormer, smoothed, walkers):
     for _method in _family.METHODS:
         register_method(_method)
+
+BUILT_IN = frozenset(method.name for method in list_methods())

@@ -13,6 +13,18 @@ from pyagc.utils.errors import InputError
 class _Loader(yaml.SafeLoader):
     """Reads ``1e-3`` as a number and ``None`` as null; YAML 1.1 takes both for text."""
 
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        """Refuse a repeated key, of which PyYAML would keep only the last."""
+        node, seen = super().compose_mapping_node(anchor), set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode) and key.value in seen:
+                raise ValueError(
+                    f"line {key.start_mark.line + 1} repeats the key {key.value!r}; keep one, or "
+                    "make each an item of a list"
+                )
+            seen.add(key.value if isinstance(key, yaml.ScalarNode) else None)
+        return node
+
 
 _Loader.add_implicit_resolver(
     "tag:yaml.org,2002:float", re.compile(r"^[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), "-+.0123456789"

@@ -17,7 +17,15 @@ from tests.promises.surface import commands
 
 PACKAGE = Path(flags.__file__).parents[1]
 ARGUMENTS = {"source", "store", "plan"}
-PYTHON_ONLY = {"options", "misspelt", "checkpoint_dir", "verbose", "normalize_features", "on_run"}
+PYTHON_ONLY = {
+    "options",
+    "misspelt",
+    "checkpoint_dir",
+    "verbose",
+    "normalize_features",
+    "on_run",
+    "fork",
+}
 
 
 def flags_of(*names):
