@@ -25,8 +25,7 @@ _MEMORY, _MEMORY_PER_BYTE = 2**28, 32
 _MATLAB_BYTE_ORDER_AT = 126
 
 _lock = threading.Lock()
-# By the parent's process id, so that a fork does not share its parent's pipes.
-_children: dict[int, subprocess.Popen[bytes]] = {}
+_child: subprocess.Popen[bytes] | None = None
 
 
 def load_matlab(content: bytes, expanded: int) -> dict[str, Any]:
@@ -43,7 +42,7 @@ def _run(library: str, *arguments: Any) -> Any:
     """The result of the job of `library`. Any failure is an OSError."""
     job = (library, arguments)
     with _lock:
-        was_used = os.getpid() in _children
+        was_used = _child is not None
         answer = _ask(job)
         if answer is None and was_used:  # An earlier file may have done the harm.
             answer = _ask(job)
@@ -55,14 +54,15 @@ def _run(library: str, *arguments: Any) -> Any:
 
 def _ask(job: tuple[Any, ...]) -> tuple[bool, Any] | None:
     """The child's answer, or None if it crashed."""
-    if os.getpid() not in _children:
-        _children[os.getpid()] = subprocess.Popen(
+    global _child
+    if _child is None:
+        _child = subprocess.Popen(
             [sys.executable, "-P", __file__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
         )
-    child, answer = _children[os.getpid()], None
+    child, answer = _child, None
     assert child.stdin is not None
     assert child.stdout is not None
     try:
@@ -80,9 +80,27 @@ def _ask(job: tuple[Any, ...]) -> tuple[bool, Any] | None:
 
 @atexit.register
 def _stop() -> None:
-    if child := _children.pop(os.getpid(), None):
+    global _child
+    child, _child = _child, None
+    if child is not None:
         with suppress(OSError), child:
             child.kill()
+
+
+def _start_afresh() -> None:
+    """In a fork, let go of the parent's child and of its lock, which another thread may hold."""
+    global _child, _lock
+    child: Any = _child
+    _child, _lock = None, threading.Lock()
+    if child is not None:
+        # Below the buffers, which may be locked or hold half of a job.
+        child.stdin.raw.close()
+        child.stdout.raw.close()
+        child.returncode = 0
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_start_afresh)
 
 
 @contextmanager

@@ -5,6 +5,7 @@ import http.client
 import logging
 import shutil
 import tempfile
+import threading
 import urllib.error
 import urllib.request
 import zipfile
@@ -93,16 +94,19 @@ def unzip(path: Path, folder: Path) -> Path:
 
 @contextmanager
 def _quiet_pooch() -> Iterator[Any]:
-    """pooch, without the line that it logs for each file."""
+    """pooch, without the line that it logs for each file. Other threads keep theirs."""
     import pooch
 
-    logger = pooch.get_logger()
-    level = logger.level
-    logger.setLevel(logging.WARNING)
+    thread = threading.get_ident()
+
+    def is_shown(record: logging.LogRecord) -> bool:
+        return record.levelno >= logging.WARNING or threading.get_ident() != thread
+
+    pooch.get_logger().addFilter(is_shown)
     try:
         yield pooch
     finally:
-        logger.setLevel(level)
+        pooch.get_logger().removeFilter(is_shown)
 
 
 def _check_archive(path: Path, free: int) -> None:
