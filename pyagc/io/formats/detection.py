@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pyagc.graph import ReadInfo
 from pyagc.io import text
-from pyagc.io.formats import konect, linqs, musae, pajek
+from pyagc.io.formats import gdf, json_graphs, konect, linqs, musae, pajek
 from pyagc.io.formats.annotated import read_anndata
 from pyagc.io.formats.companions import files_in, suffix
 from pyagc.io.formats.gexf import read_gexf
@@ -19,13 +19,16 @@ from pyagc.io.formats.request import Request
 from pyagc.io.limits import file_error
 from pyagc.io.options import ReadOptions
 from pyagc.io.parsed import Parsed
+from pyagc.io.pickles import refuse_pickle
 from pyagc.utils.errors import InputError, unknown_name
 
 _READERS: dict[str, Callable[[Request], Parsed]] = {
     "anndata": read_anndata,
+    "gdf": gdf.read_gdf,
     "gexf": read_gexf,
     "gml": read_gml,
     "graphml": read_graphml,
+    "json": json_graphs.read_json,
     "konect": konect.read_konect,
     "linqs": linqs.read_linqs,
     "matlab": read_matlab,
@@ -44,9 +47,13 @@ _SIGNATURES = {
     "graphml": _XML + "graphml",
     "gml": rf"(?:#[^\n]*+\s*+|{_GML_PAIR})*+graph\s*\[",
     "pajek": r"(?:[%#][^\n]*+\s*+)*+\*\s*(?:vertices\s+\d|network\b)",
+    "gdf": r"(?:#[^\n]*+\s*+)*+" + gdf.HEADING.pattern,
+    "json": json_graphs.SIGNATURE,
 }
 _SUFFIXES = {
     ".content": "linqs",
+    ".cyjs": "json",
+    ".gdf": "gdf",
     ".gexf": "gexf",
     ".gml": "gml",
     ".graphml": "graphml",
@@ -58,6 +65,9 @@ _SUFFIXES = {
 _NUMBERED_EDGE = re.compile(r"(?:%[^\n]*+\s*+)*+\d+[ \t]+\d+\s")
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".dat", ".edges", ".edgelist")
 _MOST_FILES = 500
+# Files in these formats mostly lie beside the graph that they are a drawing of.
+_DRAWINGS = ("gdf", "json")
+_NO_EDGES = re.compile(r"readme|licen[cs]e|nodes")
 
 
 def detect(path: Path, nodes: Path | None = None) -> str | None:
@@ -66,12 +76,16 @@ def detect(path: Path, nodes: Path | None = None) -> str | None:
     Args:
         path: A file or a zarr folder.
         nodes: The user's node file, which may be the companion that tells.
+
+    Raises:
+        InputError: If it is a pickle.
     """
     if path.is_dir():
         is_zarr = any((path / name).is_file() for name in (".zgroup", "zarr.json"))
         return "anndata" if is_zarr else None
     if not path.is_file():
         return None
+    refuse_pickle(path)
     magic = text.head(path, 20)
     if magic.startswith(b"MATLAB") and b"MAT-file" in magic:
         return "matlab"
@@ -138,6 +152,11 @@ def _main_file(path: Path) -> Path | None:
     return path if name else None
 
 
+def _may_hold_edges(path: Path) -> bool:
+    is_table = suffix(path) in (*_TABLE_SUFFIXES, ".parquet", ".xlsx")
+    return is_table and not _NO_EDGES.search(path.name.lower())
+
+
 def pair_folder(folder: Path) -> Path | None:
     """The file to read for a folder that holds one graph in one of `FORMATS`, or else None."""
     if detect(folder):
@@ -148,6 +167,9 @@ def pair_folder(folder: Path) -> Path | None:
         with suppress(InputError):
             found.add(_main_file(path))
     graphs = sorted(path for path in found if path is not None)
+    drawings = [path for path in graphs if path.is_file() and detect(path) in _DRAWINGS]
+    if len(drawings) < len(graphs) or any(map(_may_hold_edges, files_in(folder))):
+        graphs = [path for path in graphs if path not in drawings]
     if graphs:  # A table of edges beside it is another graph, which must not be passed over.
         tables = (path for path in files_in(folder) if suffix(path) in (".csv", ".tsv", ".parquet"))
         graphs += [path for path in tables if "edges" in path.name.lower() and path not in found]

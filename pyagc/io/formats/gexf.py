@@ -7,6 +7,7 @@ from pyagc.io.formats.markup import Document, typed
 from pyagc.io.formats.records import Records
 from pyagc.io.formats.request import Request
 from pyagc.io.parsed import Parsed
+from pyagc.utils.errors import quote
 
 
 def _value(text: str, kind: str) -> Any:
@@ -39,11 +40,12 @@ class _Gexf(Document):
         elif tag == "edge":
             source, target = (self.required(tag, attributes, end) for end in ("source", "target"))
             weight = attributes.get("weight", attributes.get("cardinal"))
-            row = self.records.add_edge(source, target, {"weight": weight}, self.line)
+            values = {} if weight is None else {"weight": weight}
+            row = self.records.add_edge(source, target, values, self.line)
             self.owners.append((tag, row))
         elif tag == "node":
-            values = {"label": attributes.get("label")}
-            row = self.records.add_node(self.required(tag, attributes, "id"), values, self.line)
+            label = {"label": attributes.get("label")}
+            row = self.records.add_node(self.required(tag, attributes, "id"), label, self.line)
             self.owners.append((tag, row))
         elif tag == "attributes":
             self.domain = attributes.get("class", "node").lower()
@@ -55,7 +57,7 @@ class _Gexf(Document):
             self.chunks = []
         elif tag == "graph" and "graph" not in self.open:
             self.add_graph(attributes.get("name"))
-            self.records.edge_defaults["weight"] = 1.0
+            self.records.edges.defaults["weight"] = 1.0
 
     def _add_value(self, attributes: dict[str, str]) -> None:
         domain, row = self.owners[-1]
@@ -64,14 +66,14 @@ class _Gexf(Document):
         text = self.required("attvalue", attributes, "value")
         if domain == "edge" and title.lower() == "weight":
             title = "weight"
-        if {"start", "end", "timestamp"} & attributes.keys():
-            self.request.info.note(
-                "An attribute that changes over time takes its last listed value."
-            )
-        if domain == "edge":
-            self.records.edge_values[title][row] = _value(text, kind)
-        elif text.strip():
-            self.records.node_values[title][row] = _value(text, kind)
+        if domain == "node" and not text.strip():
+            return
+        records, value = self.records, _value(text, kind)
+        column = (records.edges.values if domain == "edge" else records.node_values)[title]
+        if {"start", "end", "timestamp"} & attributes.keys() and column.get(row, value) != value:
+            sentence = f"{quote(title)} changes over time, and only its last listed value counts."
+            self.request.info.note(sentence, warning=True)
+        column[row] = value
 
     def end(self, tag: str) -> None:
         if tag in ("node", "edge"):
@@ -80,7 +82,7 @@ class _Gexf(Document):
             title, kind = self.last
             text, self.chunks = "".join(self.chunks).strip(), None
             records = self.records
-            defaults = records.node_defaults if self.domain == "node" else records.edge_defaults
+            defaults = records.node_defaults if self.domain == "node" else records.edges.defaults
             if text:
                 defaults[title] = _value(text, kind)
 

@@ -115,7 +115,7 @@ def read_gml(request: Request) -> Parsed:
         raise request.error(None, "it has no list called graph", "Check that it is a GML file")
     records = graphs[request.choose_graph(names)]
     declared = set(records.ids)
-    for line, *ends in zip(records.edge_lines, records.source, records.target, strict=True):
+    for line, *ends in zip(records.edges.lines, records.source, records.target, strict=True):
         if unknown := [end for end in ends if end not in declared]:
             problem = f"the edge names the id {quote(unknown[0])}, which no node has"
             raise request.error(line, problem, "Add the node or remove the edge")

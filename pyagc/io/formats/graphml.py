@@ -8,6 +8,8 @@ from pyagc.io.formats.request import Request
 from pyagc.io.parsed import Parsed
 
 _YED_LABEL = "label"
+# The key under which an export keeps ids that GraphML does not allow, and the key's name.
+ID_KEY, ID_NAME = "pyagc_node", "node"
 
 
 @dataclass
@@ -70,8 +72,9 @@ class _GraphML(Document):
             self.owners.append((records.node_values, row))
         else:
             source, target = (self.required(tag, attributes, end) for end in ("source", "target"))
-            row = records.add_edge(source, target, {"weight": attributes.get("weight")}, self.line)
-            self.owners.append((records.edge_values, row))
+            values = {"weight": attributes["weight"]} if "weight" in attributes else {}
+            row = records.add_edge(source, target, values, self.line)
+            self.owners.append((records.edges.values, row))
 
     def end(self, tag: str) -> None:
         if tag in ("node", "edge") and "data" not in self.open:
@@ -86,7 +89,7 @@ class _GraphML(Document):
             if tag == "NodeLabel":
                 columns[_YED_LABEL].setdefault(row, value.strip())
                 self.has_yed_labels = True
-            elif value.strip() or self.open[-1] == "edge":
+            elif value.strip() or self.open[-1] == "edge" or self.key is self.keys.get(ID_KEY):
                 columns[self.key.name][row] = typed(value, self.key.kind)
 
 
@@ -99,7 +102,9 @@ def read_graphml(request: Request) -> Parsed:
             if key.domain == "node" or (key.domain == "all" and key.name in records.node_values):
                 records.node_defaults[key.name] = key.default
             if key.domain in ("edge", "all"):
-                records.edge_defaults[key.name] = key.default
+                records.edges.defaults[key.name] = key.default
+    if ID_KEY in document.keys:
+        return records.finish([ID_NAME])
     # igraph, Cytoscape and yEd make up the ids, and keep the user's in an attribute.
     if "v_name" in document.keys or "SUID" in records.node_values:
         return records.finish(["name"])

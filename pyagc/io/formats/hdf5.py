@@ -1,6 +1,5 @@
 """What the formats that are stored in HDF5 or zarr share: their errors and their limits."""
 
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,10 +14,8 @@ from pyagc.utils.isolated import try_hdf5
 def damage(request: Request, kind: str, remedy: str) -> Iterator[None]:
     """Turn what h5py, zarr and anndata raise on a damaged file, nearly any type, into our error."""
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            yield
-    except InputError:
+        yield
+    except (InputError, Warning):
         raise
     except Exception as error:
         problem = f"it is damaged or is not {kind} ({quote(error, 120)})"

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from pyagc.features import headings
 from pyagc.io import limits, text
 from pyagc.io.formats import stored_edges
 from pyagc.io.formats.companions import files_in
@@ -49,10 +50,9 @@ def read_konect(request: Request) -> Parsed:
         raise request.damaged(None, "it is empty or holds only comments")
     body = chain([(number, line)], (item for item in lines if item[1][0] not in "%#"))
     # Under "unweighted", a third column of ones only holds the place before the times.
-    rows = stored_edges.read_rows(request, body, weighted=weighting != "unweighted")
-    weights = None
-    if rows.given.any():
-        weights = stored_edges.checked_weights(request, rows.weights, "column 3", rows.lines)
+    denial = weighting if weighting == "unweighted" else None
+    rows = stored_edges.read_rows(request, body, words=denial is not None)
+    weights = stored_edges.row_weights(request, rows, "column 3", denial)
 
     bipartite = kind == "bip" or request.options.bipartite
     sides = [rows.source, rows.target] if bipartite else [np.r_[rows.source, rows.target]]
@@ -80,8 +80,9 @@ def read_konect(request: Request) -> Parsed:
     parsed = Parsed(len(ids), source, target, weights, ids, info=request.info)
     if tables:
         placed = [t.set_axis(np.searchsorted(numbers[s], t.index) + offsets[s]) for s, t in tables]
-        table = pd.concat(placed, axis=1)
-        parsed.table = table.loc[:, ~table.columns.duplicated()].reindex(range(len(ids)))
+        # Both sides may have a column of one name.
+        table = pd.concat(placed).groupby(level=0).first()
+        parsed.table = table.reindex(range(len(ids)))
         if len({side for side, _ in tables}) == len(numbers):
             stored_edges.warn_of_unlisted(request, np.delete(ids, table.index.to_numpy(np.int64)))
     return parsed
@@ -103,7 +104,8 @@ def _attributes(request: Request, numbers: list[np.ndarray]) -> list[tuple[int, 
             tables.append((sides[0], table))
         else:
             request.info.note(
-                f"{path.name} was left out: its length does not tell which side it is for."
+                f"{path.name} was left out: its length does not tell which side it is for.",
+                warning=True,
             )
     return tables
 
@@ -118,7 +120,7 @@ def _read_attributes(request: Request, name: str) -> pd.DataFrame:
             body.append((number, line.strip()))
         elif (words := line.lstrip("%").split())[:1] == ["ent"]:
             limits.check_columns(request.path, number, len(words))
-            header = words[1:]
+            header = headings.distinct(words[1:])
     while body and not body[-1][1]:
         body.pop()
     if not body:

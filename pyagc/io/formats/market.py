@@ -44,17 +44,18 @@ def read_market(request: Request) -> Parsed:
     if is_array:
         values = _read_array(request, number, body, shape, symmetry)
         source, target = values.nonzero()
-        entries, lines = values[source, target], np.empty(0)
-        weighted = (entries != 1).any()
+        entries, weights = values[source, target], None
+        if (entries != 1).any():
+            weights = stored_edges.checked_weights(request, entries, "value")
     else:
-        rows = stored_edges.read_rows(request, body, weighted="pattern" not in words)
+        denial = "pattern" if "pattern" in words else None
+        rows = stored_edges.read_rows(request, body, words=denial is not None)
         if len(rows.lines) != counts[2]:
             problem = f"it declares {counts[2]:,} entries but has {len(rows.lines):,}"
             raise request.damaged(int(rows.lines.max(initial=number)), problem, CUT_SHORT)
         stored_edges.check_range(request, rows, *shape)
-        source, target, entries, lines = rows.source - 1, rows.target - 1, rows.weights, rows.lines
-        weighted = rows.given.any()
-    weights = stored_edges.checked_weights(request, entries, "value", lines) if weighted else None
+        source, target = rows.source - 1, rows.target - 1
+        weights = stored_edges.row_weights(request, rows, "value", denial)
     if symmetry != "general" and request.options.bipartite:
         off = source != target
         source, target = np.r_[source, target[off]], np.r_[target, source[off]]

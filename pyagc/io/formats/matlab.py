@@ -9,9 +9,10 @@ import scipy.sparse as sp
 
 from pyagc.io import text
 from pyagc.io.formats import mat5, mat73, stored_edges
-from pyagc.io.formats.request import Request
+from pyagc.io.formats.request import Request, listed
 from pyagc.io.parsed import Parsed
 from pyagc.utils.errors import quote
+from pyagc.utils.spelling import spell
 
 _ADJACENCY = re.compile(r"[awg]|adj.*|net(work)?|graph|homo")
 _FEATURES = re.compile(r"x|fea.*|attr.*|f|content")
@@ -19,6 +20,7 @@ _LABELS = re.compile(
     r"gnd|(node_?|true_?)?labels?|y|groups?|class(es)?|gt|(ground_?)?truth|communit(y|ies)"
 )
 _IDS = re.compile(r"(node_?)?(ids?|names?)")
+_SPLITS = re.compile(r".*(train|val(id)?(_|$)|test|mask|idx).*")
 # The columns of local_info in the Facebook100 files: codes, with 0 for missing.
 _LOCAL_INFO = ("status", "gender", "major", "minor", "dorm", "year", "high_school")
 
@@ -44,10 +46,10 @@ def _adjacency(request: Request, variables: dict[str, Any]) -> str:
         or _named(_ADJACENCY, matrices)
     )
     if not names:
-        listed = (f"{quote(n, 20)} {'×'.join(map(str, v.shape))}" for n, v in variables.items())
+        shapes = (f"{quote(n, 20)} {'×'.join(map(str, v.shape))}" for n, v in variables.items())
         raise request.error(
             None,
-            f"it holds no square matrix of edges ({', '.join(list(listed)[:10]) or 'no arrays'})",
+            f"it holds no square matrix of edges ({', '.join(list(shapes)[:10]) or 'no arrays'})",
             "Save the adjacency matrix as A; for a graph object G that is A = adjacency(G)",
         )
     return names[request.choose_graph(names)]
@@ -93,8 +95,19 @@ def read_matlab(request: Request) -> Parsed:
 
     request.info.note(f"Of the variables, {', '.join(roles)}.")
     if per_node:
-        unused = ", ".join(map(quote, list(per_node)[:10]))
-        request.info.note(f"Not used: {unused}. Features are read from a variable called X or fea.")
+        routine = {*_named(_SPLITS, per_node), *_named(_IDS, per_node)}
+        request.info.note(
+            f"Not used: {listed(list(per_node))}. "
+            "Features are read from one variable, called X or fea.",
+            warning=len(routine) < len(per_node),
+        )
+    if others := [name for name in labels if name != parsed.label_name]:
+        request.info.note(f"Other labels, for {spell('label')}: {listed(others)}.")
+    misshapen = {name: value for name, value in variables.items() if n_nodes not in value.shape}
+    for role, found in (_FEATURES, parsed.matrix), (_LABELS, parsed.labels):
+        if found is None and (names := _named(role, misshapen)):
+            sentence = f"Left out, since there is not a row for each node: {listed(names)}."
+            request.info.note(sentence, warning=True)
     return parsed
 
 

@@ -1,6 +1,5 @@
 """MUSAE: ``NAME_edges.csv``, features in ``NAME.json`` and labels in ``NAME_target.csv``."""
 
-import json
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -10,16 +9,17 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from pyagc.features.headings import weight_rank
+from pyagc.features.headings import WEIGHT_IN_NAME, position, weight_rank
 from pyagc.features.values import as_text, to_numbers
 from pyagc.io import limits, text
 from pyagc.io.formats import stored_edges
 from pyagc.io.formats.companions import find, suffix
-from pyagc.io.formats.request import CUT_SHORT, Request
+from pyagc.io.formats.request import CUT_SHORT, Request, listed
 from pyagc.io.options import ReadOptions
 from pyagc.io.parsed import Parsed
 from pyagc.io.tables.sources import open_table
 from pyagc.utils.errors import InputError, quote
+from pyagc.utils.spelling import spell
 
 _NAME = re.compile(r"(.*?)_?(?:edges\.csv|target\.csv|(?:features)?\.json)")
 _EDGE_HEADERS = (["id_1", "id_2"], ["id1", "id2"], ["from", "to"], ["node_1", "node_2"])
@@ -119,9 +119,7 @@ def read_musae(request: Request) -> Parsed:
     described = list(lists) if ids else sorted(lists, key=lambda node: (len(node), node))
     ids = list(dict.fromkeys([*ids, *described]))
     parsed = stored_edges.locate(request, ids, *(_ids(request, links[end]) for end in ends))
-    if name := next((name for name in links if weight_rank(name) > 1), None):
-        weights = to_numbers(links[name], request.options.decimal or ".")
-        parsed.weights = stored_edges.checked_weights(request, weights, name, links.index)
+    parsed.weights = _weights(request, links.drop(columns=ends))
     if table is not None:
         table = table.reindex(range(parsed.n_nodes))
         name = next((c for usual in _LABELS for c in table if c.lower() == usual), None)
@@ -135,6 +133,27 @@ def read_musae(request: Request) -> Parsed:
         shape = (parsed.n_nodes, int(indices.max()) + 1)
         parsed.matrix = sp.csr_array((np.ones(len(indices), np.float32), indices, indptr), shape)
     return parsed
+
+
+def _weights(request: Request, columns: pd.DataFrame) -> np.ndarray | None:
+    """The weights among the other `columns` of the edges. The published sets have none."""
+    if stored_edges.ignores_weights(request):
+        return None
+    names, wanted = list(columns), request.options.weight_column
+    if wanted is not None:
+        name = names[position(wanted, names, "weight_column", str(request.path))]
+    else:
+        name = next((name for name in names if weight_rank(name) >= WEIGHT_IN_NAME), None)
+    if unused := [other for other in names if other != name]:
+        request.info.note(
+            f"Edge columns that are not used: {listed(unused)} "
+            f"(name the weight with {spell('weight_column')}).",
+            warning=name is None and any(map(weight_rank, unused)),
+        )
+    if name is None:
+        return None
+    weights = to_numbers(columns[name], request.options.decimal or ".")
+    return stored_edges.checked_weights(request, weights, name, columns.index)
 
 
 def _read_target(request: Request) -> tuple[list[str], pd.DataFrame]:
@@ -151,18 +170,8 @@ def _read_target(request: Request) -> tuple[list[str], pd.DataFrame]:
 
 
 def _read_features(request: Request) -> dict[str, list[int]]:
-    request.record()
-    with text.open_bytes(request.path) as file:
-        content = file.read()
+    lists = request.json()
     shape = 'it should map each id to a list of feature numbers, as in {"0": [3, 17]}'
-    try:
-        lists = json.loads(content)
-    except json.JSONDecodeError as error:
-        raise request.damaged(
-            error.lineno, f"it is cut short or is not JSON ({error.msg})"
-        ) from error
-    except (ValueError, RecursionError) as error:
-        raise request.damaged(None, shape) from error
     if not isinstance(lists, dict):
         raise request.damaged(None, shape)
     for node, row in lists.items():

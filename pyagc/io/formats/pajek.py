@@ -14,7 +14,7 @@ from pyagc.io import limits
 from pyagc.io.formats import stored_edges
 from pyagc.io.formats.companions import beside, suffix
 from pyagc.io.formats.records import choose_ids
-from pyagc.io.formats.request import Request
+from pyagc.io.formats.request import Request, listed
 from pyagc.io.formats.stored_edges import Lines
 from pyagc.io.parsed import Parsed
 from pyagc.utils.errors import quote
@@ -155,6 +155,10 @@ def read_pajek(request: Request) -> Parsed:
     network = networks[request.choose_graph([network.name for network in networks])]
     if not network.links:
         raise request.damaged(network.line, "no *Edges or *Arcs follow, so it may be cut short")
+    sizes = {other.n_nodes for other in networks}
+    if misfits := [column.name for column in columns if len(column.values) not in sizes]:
+        sentence = f"Left out, since they do not have a value for each vertex: {listed(misfits)}."
+        request.info.note(sentence, warning=True)
     columns = [column for column in columns if len(column.values) == network.n_nodes]
     for path in filter(None, companions):
         found = _parse(replace(request, path=path), VALUE_SUFFIXES[suffix(path)])[1]
@@ -184,14 +188,16 @@ def _graph(request: Request, network: _Network, columns: list[_Values]) -> Parse
         if column.kind == "partition":
             partitions.append(column)
         else:
-            name = f"{column.name}'" if column.name in table else column.name
+            name = column.name
+            while name in table:
+                name += "'"
             table[name] = column.values
     if partitions:
         named = (p for p in partitions if p.name.lower() == (request.label or "").lower())
         chosen = next(named, partitions[0])
         parsed.labels = stored_edges.class_labels(request, chosen.values, chosen.name, len(ids))
         parsed.label_name = None if parsed.labels is None else chosen.name
-        if others := [quote(p.name) for p in partitions if p is not chosen][:10]:
-            request.info.note(f"Other partitions, for {spell('label')}: {', '.join(others)}.")
+        if others := [p.name for p in partitions if p is not chosen]:
+            request.info.note(f"Other partitions, for {spell('label')}: {listed(others)}.")
     parsed.table = pd.DataFrame(table) if table else None
     return parsed

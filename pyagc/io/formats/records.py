@@ -1,6 +1,5 @@
 """Nodes and edges that carry named attributes, as in GraphML, GEXF, GML, networkx and igraph."""
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -8,24 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyagc.features.attributes import (
-    drawing_attributes,
-    number_or_nan,
-    typed_column,
-    vector_attributes,
-)
-from pyagc.features.headings import match, position, weight_rank
+from pyagc.features.attributes import drawing_attributes, typed_column, vector_attributes
+from pyagc.features.headings import match, position
 from pyagc.io import limits
 from pyagc.io.formats import stored_edges
-from pyagc.io.formats.request import Request
+from pyagc.io.formats.edge_attributes import EdgeAttributes
+from pyagc.io.formats.request import Request, listed
 from pyagc.io.parsed import Parsed
 from pyagc.utils.errors import quote
 from pyagc.utils.spelling import spell
-
-# Edge attributes that programs add for themselves.
-_NO_WEIGHTS = re.compile(r"suid|width|size|[rgb]|source|target|from|to|.*graphics.*")
-# The two highest answers of weight_rank.
-_LIKELY, _CERTAIN = 2, 3
 
 
 class Records:
@@ -37,15 +27,17 @@ class Records:
         self.source: list[Any] = []
         self.target: list[Any] = []
         self.node_lines: list[int] = []
-        self.edge_lines: list[int] = []
         self.node_values: dict[str, dict[int, Any]] = defaultdict(dict)
-        self.edge_values: dict[str, dict[int, Any]] = defaultdict(dict)
         self.node_defaults: dict[str, Any] = {}
-        self.edge_defaults: dict[str, Any] = {}
+        self.edges = EdgeAttributes(request)
 
     def add_node(self, node: Any, values: Mapping[Any, Any], line: int | None = None) -> int:
         """Add a node and return its row. A value of None is absent."""
-        self._store(self.node_values, len(self.ids), values, self.node_lines, line)
+        for name, value in values.items():
+            if value is not None:
+                self.node_values[str(name)][len(self.ids)] = value
+        if line is not None:
+            self.node_lines.append(line)
         self.ids.append(node)
         return len(self.ids) - 1
 
@@ -53,31 +45,16 @@ class Records:
         self, source: Any, target: Any, values: Mapping[Any, Any], line: int | None = None
     ) -> int:
         """Add an edge between two ids and return its row."""
-        self._store(self.edge_values, len(self.source), values, self.edge_lines, line)
         self.source.append(source)
         self.target.append(target)
-        return len(self.source) - 1
-
-    @staticmethod
-    def _store(
-        columns: dict[str, dict[int, Any]],
-        row: int,
-        values: Mapping[Any, Any],
-        lines: list[int],
-        line: int | None,
-    ) -> None:
-        for name, value in values.items():
-            if value is not None:
-                columns[str(name)][row] = value
-        if line is not None:
-            lines.append(line)
+        return self.edges.add(values, line)
 
     def finish(self, names: Sequence[str] = ()) -> Parsed:
         """Build the graph. Ids are the first column of `names` that tells all nodes apart."""
         request = self.request
         stored_edges.check_unique(request, self.ids, self.node_lines)
         parsed = stored_edges.locate(request, self.ids, self.source, self.target)
-        parsed.weights = self._weights()
+        parsed.weights = self.edges.weights()
         present = list(dict.fromkeys([*self.node_values, *self.node_defaults]))
         limits.check_columns(request.path, None, len(present))
         if request.info.files:
@@ -91,62 +68,12 @@ class Records:
         if columns.get("label") == list(parsed.ids) and "label" not in request.named_columns:
             del columns["label"]
         _drop_drawing(request, columns)
-        _add_vectors(parsed, columns)
+        _add_vectors(parsed, columns, request.options.drop)
         if columns:
             parsed.table = pd.DataFrame(
                 {name: typed_column(cells) for name, cells in columns.items()}
             )
         return parsed
-
-    def _edge_column(self, name: str, absent: float) -> np.ndarray:
-        cells = _dense(self.edge_values[name], self.edge_defaults.get(name), len(self.source))
-        return np.array(
-            [absent if cell is None else number_or_nan(cell) for cell in cells], np.float64
-        )
-
-    def _weight_rank(self, name: str) -> int:
-        """How surely an edge attribute is the weight, by its name and values; 0 if it is not."""
-        # GML's usual name for the weight is value.
-        rank = _LIKELY if name.lower() == "value" else weight_rank(name)
-        if rank == _CERTAIN:
-            return rank
-        if not rank or _NO_WEIGHTS.fullmatch(name.lower()):
-            return 0
-        stored = self.edge_values[name]
-        if isinstance(next(iter(stored.values()), None), bool | np.bool_):
-            return 0
-        if rank == _LIKELY:
-            return rank if any(np.isfinite(number_or_nan(cell)) for cell in stored.values()) else 0
-        if len(stored) < len(self.source) and name not in self.edge_defaults:
-            return 0
-        values = self._edge_column(name, np.nan)
-        return int(((values > 0) & (values < np.finfo(np.float32).max)).all())
-
-    def _weights(self) -> np.ndarray | None:
-        request, wanted = self.request, self.request.options.weight_column
-        if stored_edges.ignores_weights(request) or not self.source:
-            return None
-        names = list(self.edge_values)
-        if wanted is not None:
-            found = [names[position(wanted, names, "weight_column", str(request.path))]]
-        else:
-            ranks = {name: rank for name in names if (rank := self._weight_rank(name))}
-            found = sorted(ranks, key=lambda name: -ranks[name])
-        if not found:
-            return None
-        name = found[0]
-        if wanted is None and (len(found) > 1 or name.lower() != "weight"):
-            others = ", ".join([*map(quote, found[1:5]), "none"])
-            request.info.note(
-                f"The edge attribute {quote(name)} is the weight "
-                f"(change with {spell('weight_column')}: {others})."
-            )
-        absent = len(self.source) - len(self.edge_values[name])
-        if absent and name not in self.edge_defaults:
-            request.info.note(f"{absent:,} of the edges have no {quote(name)} and weigh 1.")
-        return stored_edges.checked_weights(
-            request, self._edge_column(name, 1), name, self.edge_lines
-        )
 
 
 def choose_ids(
@@ -190,15 +117,19 @@ def _drop_drawing(request: Request, columns: dict[str, list[Any]]) -> None:
     for name in drawn:
         del columns[name]
     if drawn:
+        # Positions alone may be places on a map, and colours alone may be measured.
+        names = {name.lower() for name in drawn}
+        is_layout = "x" in names and bool(names & {"size", "color", "r"})
         request.info.note(
-            f"Drawing attributes are not features: {', '.join(map(quote, drawn[:12]))} "
-            f"(name one in {spell('columns')} to keep it)."
+            f"Drawing attributes are not features: {listed(drawn)} "
+            f"(name one in {spell('columns')} to keep it).",
+            warning=bool(names & {"x", "r"}) and not is_layout,
         )
 
 
-def _add_vectors(parsed: Parsed, columns: dict[str, list[Any]]) -> None:
+def _add_vectors(parsed: Parsed, columns: dict[str, list[Any]], dropped: Sequence[str]) -> None:
     """Move the attributes that are vectors to the ready-made features."""
-    blocks = vector_attributes(columns)
+    blocks = vector_attributes({n: c for n, c in columns.items() if match(n, dropped) is None})
     if not blocks:
         return
     parsed.matrix = np.hstack(list(blocks.values()))

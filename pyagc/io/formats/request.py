@@ -1,8 +1,10 @@
 """What a reader is asked to read, and how it speaks to the user."""
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from pyagc.graph import ReadInfo
 from pyagc.io import limits, text
@@ -12,6 +14,13 @@ from pyagc.utils.spelling import spell
 
 _SAVE_AGAIN = "Save or download the file again"
 CUT_SHORT = "Correct it, or check if the file is cut short"
+_MOST_LISTED = 10
+
+
+def listed(names: Sequence[str]) -> str:
+    """The first few `names`, quoted, as they stand in a note."""
+    more = ", ..." if len(names) > _MOST_LISTED else ""
+    return ", ".join(quote(name, 30) for name in names[:_MOST_LISTED]) + more
 
 
 @dataclass(frozen=True)
@@ -74,6 +83,28 @@ class Request:
             if (line := line.strip()) and not line.startswith(comments):
                 yield number, line
 
+    def json(self) -> Any:
+        """What the file holds as JSON, which may be one line of any length."""
+        self.record()
+        with text.open_bytes(self.path) as file:
+            content = file.read()
+        try:
+            encoding = self.options.encoding or json.detect_encoding(content)
+            document = content.decode(encoding)
+            found = json.loads(document)
+            if "\\ud" in document or "\\uD" in document:  # Half of such a pair is no character.
+                json.dumps(found, ensure_ascii=False).encode()
+        except json.JSONDecodeError as error:
+            problem = f"it is cut short or is not JSON ({error.msg})"
+            raise self.damaged(error.lineno, problem) from error
+        except (UnicodeError, LookupError) as error:
+            remedy = f"Save it in UTF-8, or name its encoding with {spell('encoding')}"
+            problem = f"it is not text in {encoding} throughout"
+            raise self.error(None, problem, remedy, option="encoding") from error
+        except (ValueError, RecursionError) as error:
+            raise self.past_limit(None, "it is nested too deeply, or has a huge number") from error
+        return found
+
     @property
     def named_columns(self) -> set[str]:
         """The node columns that the user asked for by name, in lower case."""
@@ -90,11 +121,10 @@ class Request:
             if wanted is not None and str(wanted) in choices:
                 return choices.index(str(wanted))
         graphs = "1 graph" if len(names) == 1 else f"{len(names)} graphs"
-        listed = ", ".join(quote(name, 30) for name in names[:10])
         missing = "" if wanted is None else f", and none is called {quote(wanted)}"
         raise self.error(
             None,
-            f"it holds {graphs} ({listed}){missing}",
+            f"it holds {graphs} ({listed(names)}){missing}",
             f"Pass {spell('sheet')} with the name or the number of one, or save it on its own",
             "ambiguous" if wanted is None else "unknown_name",
             "sheet",

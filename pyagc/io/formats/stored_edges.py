@@ -1,5 +1,6 @@
 """Edges as the formats store them: rows of numbers, pairs of ids, or a matrix."""
 
+import copy
 import re
 from collections.abc import Iterable, Sequence
 from itertools import chain, islice
@@ -25,6 +26,8 @@ _BATCH = 2**16
 # Nodes and edges that share a smaller part of their ids are not of one graph.
 _LEAST_SHARED = 0.2
 _ROW = [("source", np.int64), ("target", np.int64), ("weight", np.float64), ("given", bool)]
+# Before 2.3, NumPy's loadtxt reads the node 2.7 as 2, so it only gets lines without this.
+_ODD_NODES = re.compile(r"^(?![0-9]{1,18}[ \t]+[0-9]{1,18}(?:\s|$))", re.MULTILINE)
 _WORD = re.compile(r"(?i)(?!nan|inf)[^-+.,0-9]")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 
@@ -75,22 +78,31 @@ def read_numbers(request: Request, line: int, lines: Lines, count: int) -> np.nd
     return values
 
 
-def read_rows(request: Request, lines: Lines, weighted: bool = True, words: bool = False) -> Rows:
+def read_rows(request: Request, lines: Lines, words: bool = False) -> Rows:
     """Read lines ``u v [weight] ...``. With `words`, a word may stand in the weight's place."""
-    weighted = weighted and not ignores_weights(request)
+    weighted = not ignores_weights(request)
     parts, remaining = [], iter(lines)
     while batch := list(islice(remaining, _BATCH)):
         numbers, texts = zip(*batch, strict=True)
         width = 3 if weighted and any(len(text.split(None, 2)) > 2 for text in texts) else 2
-        try:
-            rows = np.loadtxt(texts, _ROW[:width], comments=None, usecols=range(width), ndmin=1)
+        if (rows := _plain_rows(texts, width)) is not None:
             given = np.full(len(rows), width == 3)
-        except (ValueError, OverflowError):
+        else:
             rows = np.array([_row(request, *line, weighted, words) for line in batch], _ROW)
             given = rows["given"]
         weights = rows["weight"] if width == 3 else np.full(len(rows), np.nan)
         parts.append(Rows(rows["source"], rows["target"], weights, np.array(numbers), given))
     return Rows.join(parts)
+
+
+def _plain_rows(texts: Sequence[str], width: int) -> np.ndarray | None:
+    """All lines at once, if each starts with two nodes and, for a `width` of 3, a number."""
+    if _ODD_NODES.search("\n".join(texts)):
+        return None
+    try:
+        return np.loadtxt(texts, _ROW[:width], comments=None, usecols=range(width), ndmin=1)
+    except ValueError:
+        return None
 
 
 def _row(
@@ -136,6 +148,21 @@ def checked_weights(
             option="weight_column",
         )
     return weights
+
+
+def row_weights(request: Request, rows: Rows, name: str, denial: str | None) -> np.ndarray | None:
+    """The weights of `rows`, or None if the header says by a `denial` that they have none."""
+    if denial is None:
+        return (
+            checked_weights(request, rows.weights, name, rows.lines) if rows.given.any() else None
+        )
+    if (rows.weights[rows.given] != 1).any():
+        request.info.note(
+            f"{request.path.name} calls itself {quote(denial)}, so its third column is not used. "
+            "Correct its first line if those are weights.",
+            warning=True,
+        )
+    return None
 
 
 def locate(
@@ -185,6 +212,15 @@ def two_sided_ids(left: Iterable[Any], right: Iterable[Any]) -> np.ndarray:
     return np.array([f"source:{n}" for n in left] + [f"target:{n}" for n in right], object)
 
 
+def widened(matrix: Any) -> Any:
+    """A sparse matrix with floats for its integers, in which repeats would overflow as they add."""
+    if matrix.dtype.kind not in "biu" or matrix.format in ("dok", "lil"):
+        return matrix
+    twin = copy.copy(matrix)  # Not astype, which may add the repeats first.
+    twin.data = matrix.data.astype(np.promote_types(matrix.dtype, np.float32))
+    return twin
+
+
 def numeric_matrix(request: Request, values: Any, name: str) -> Matrix:
     """A two-dimensional array of real numbers, dense or CSR. Sparse ones are copied."""
     matrix: Any = values if sp.issparse(values) else np.asarray(values)
@@ -194,10 +230,12 @@ def numeric_matrix(request: Request, values: Any, name: str) -> Matrix:
     if not sp.issparse(matrix):
         return matrix
     try:
-        return checked_csr(matrix.copy())
+        matrix = checked_csr(widened(matrix).copy())
     except ValueError as error:
         problem = f"the sparse matrix {name} is damaged ({error})"
         raise request.damaged(None, problem, "Build it again") from error
+    matrix.sum_duplicates()
+    return matrix
 
 
 def matrix_graph(request: Request, values: Any, name: str, first_id: int = 0) -> Parsed:
@@ -237,8 +275,9 @@ def numbered_graph(
 
 
 def class_labels(request: Request, values: Any, name: str, n_nodes: int) -> np.ndarray | None:
-    """A class per node from a vector or a one-hot matrix; None, with a note, if it is neither."""
+    """A class per node from a vector or a one-hot matrix; else None, with a warning."""
     labels = one_class_each(values, n_nodes)
     if labels is None:
-        request.info.note(f"{quote(name)} does not give one class per node and was left out.")
+        sentence = f"{quote(name)} does not give one class per node, so it is not scored."
+        request.info.note(sentence, warning=True)
     return labels

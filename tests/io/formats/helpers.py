@@ -104,11 +104,38 @@ def _musae(graph, folder):
     return write(folder, "g_edges.csv", "id1,id2\n" + "".join(f"{u},{v}\n" for u, v in graph.edges))
 
 
+def _json(convert, **options):
+    def save(graph, path):
+        path.write_text(
+            json.dumps(convert(graph, **options), indent=1, ensure_ascii=False), "utf-8"
+        )
+
+    return _networkx(save, "g.json")
+
+
+def _gdf(graph, folder):
+    def row(*cells):
+        return ",".join(
+            "'" + c.replace("'", "''") + "'" if isinstance(c, str) else str(c) for c in cells
+        )
+
+    lines = ["nodedef>name VARCHAR,kind VARCHAR,age INT"]
+    lines += [row(node, data["kind"], data["age"]) for node, data in graph.nodes.items()]
+    lines += ["edgedef>node1 VARCHAR,node2 VARCHAR" + ",weight DOUBLE" * nx.is_weighted(graph)]
+    lines += [row(u, v, *data.values()) for u, v, data in graph.edges(data=True)]
+    return write(folder, "g.gdf", "\n".join(lines) + "\n")
+
+
 # The writer, whether ids may be any text, and whether the format holds weights.
 WRITERS = {
     "graphml": (_networkx(nx.write_graphml_xml, "g.graphml"), True, True),
     "gexf": (_networkx(nx.write_gexf, "g.gexf"), True, True),
     "gml": (_networkx(nx.write_gml, "g.gml"), True, True),
+    "gdf": (_gdf, True, True),
+    "node-link": (_json(nx.node_link_data, edges="edges"), True, True),
+    "node-link of old": (_json(nx.node_link_data, edges="links"), True, True),
+    "json adjacency": (_json(nx.adjacency_data), True, True),
+    "cytoscape": (_json(nx.cytoscape_data), True, True),
     "pajek": (_networkx(_pajek, "g.net"), False, True),
     "mtx": (_networkx(lambda g, path: scipy.io.mmwrite(path, _matrix(g)), "g.mtx"), False, True),
     "mtx array": (

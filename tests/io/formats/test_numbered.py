@@ -236,3 +236,13 @@ def test_matlab_compression_bomb(tmp_path):
 def test_bad_input(name, content, message, tmp_path):
     with pytest.raises(InputError, match=message):
         read(write(tmp_path, name, content))
+
+
+@pytest.mark.parametrize("node", ["2.7", "2e0", "9" * 19])
+def test_a_node_is_whole_even_where_numpy_would_round(node, tmp_path, monkeypatch):
+    def lenient(texts, dtype, **options):  # As NumPy's loadtxt was before 2.3.
+        return np.array([tuple(int(float(n)) % 9 for n in text.split()) for text in texts], dtype)
+
+    monkeypatch.setattr(np, "loadtxt", lenient)
+    with pytest.raises(InputError, match=r"line 3.*whole number"):
+        read(write(tmp_path, "out.g", f"% sym posweighted\n1 2\n1 {node}\n"))

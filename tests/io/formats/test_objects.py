@@ -12,7 +12,7 @@ from torch_geometric.data import Batch, Data, HeteroData
 from torch_geometric.datasets import FakeDataset, KarateClub
 from torch_geometric.utils import to_networkx
 
-from pyagc.io import ReadOptions, formats
+from pyagc.io import ReadOptions, formats, load_graph
 from pyagc.utils.errors import InputError
 from tests.io.formats.helpers import edges_of, ids_of, read
 
@@ -190,3 +190,21 @@ def test_hdf5_that_the_library_loops_on(cells, tmp_path):
     path.write_bytes(content)
     with pytest.raises(InputError, match="damaged"):
         read(path)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int8, bool, np.float32])
+@pytest.mark.parametrize("form", ["coo", "csr", "tensor", "npz"])
+def test_repeats_add_up_in_a_matrix_of_any_type(dtype, form, tmp_path):
+    ones, ends = np.ones(257, dtype), np.array([[0] * 256 + [1], [1] * 256 + [2]])
+    matrix = sp.coo_array((ones, tuple(ends)), (3, 3))
+    if form == "csr":
+        matrix = sp.csr_array((ones, ends[1], [0, 256, 257, 257]), (3, 3))
+    elif form == "tensor":
+        matrix = torch.sparse_coo_tensor(ends, torch.tensor(ones), (3, 3), check_invariants=True)
+    elif form == "npz":
+        sp.save_npz(tmp_path / "g.npz", matrix)
+        matrix = tmp_path / "g.npz"
+    graph = load_graph(matrix, options=ReadOptions(features=matrix))
+    assert graph.adjacency.to_scipy().toarray()[1].tolist() == [256, 0, 1]
+    assert graph.features.toarray()[0].tolist() == [0, 256, 0]
+    assert (ones == 1).all()

@@ -3,12 +3,15 @@
 import contextlib
 import gzip
 import random
+import re
+from itertools import chain, groupby
 
+import networkx as nx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pyagc.io import ReadOptions, formats
+from pyagc.io import ReadOptions, formats, load_graph
 from pyagc.utils.errors import InputError
 from tests.io.formats.helpers import (
     WRITERS,
@@ -43,6 +46,70 @@ def test_round_trip(name, tmp_path_factory, names, seed, weighted):
     elif name in ("linqs", "musae") or name.startswith("mat "):
         assert list(parsed.labels) == kinds
         assert parsed.table is None
+
+
+# The lines of edges, or of nodes that carry their own id, in the formats that have one a line.
+ROWS = {
+    "gdf": rb"\d+,\d+(,[\d.]+)?|\d+,'k.*",
+    "konect": rb'\d.*|".*',
+    "linqs": rb"\d.*",
+    "mtx": rb"\d+ \d+ \S+",
+    "musae": rb"\d.*",
+    "pajek": rb"\d.*",
+}
+
+
+def shuffled(content, pattern, rng):
+    """The lines of `content`, with each run of those that match in a random order."""
+    lines = content.splitlines()
+    is_market = content.startswith(b"%%MatrixMarket")
+    header = 1 + next(i for i, line in enumerate(lines) if line[:1] != b"%") if is_market else 0
+    runs = groupby(lines[header:], lambda line: bool(pattern and re.fullmatch(pattern, line)))
+    runs = ((are_rows, list(run)) for are_rows, run in runs)
+    body = (rng.sample(run, len(run)) if are_rows else run for are_rows, run in runs)
+    return [*lines[:header], *chain.from_iterable(body)]
+
+
+@pytest.mark.parametrize("name", TEXT_FORMATS)
+@given(
+    n_nodes=st.integers(1, 6),
+    weights=st.sampled_from([None, [1, 2, 3], [0.25, 1, 1500.5]]),
+    line_end=st.sampled_from([b"\n", b"\r\n"]),
+    ends_its_last_line=st.booleans(),
+    seed=st.integers(0, 999),
+)
+def test_any_small_graph_comes_back_however_it_is_saved(
+    name, tmp_path_factory, n_nodes, weights, line_end, ends_its_last_line, seed
+):
+    writer, _, has_weights = WRITERS[name]
+    rng, graph = random.Random(seed), nx.Graph()
+    # A matrix names its nodes by their rows. Elsewhere they may come in any order.
+    nodes = range(1, n_nodes + 1)
+    for node in nodes if name.startswith("mtx") else rng.sample(nodes, n_nodes):
+        graph.add_node(node, kind=f"k{rng.randrange(2)}", age=rng.randrange(9))
+    for _ in range(rng.randrange(2 * n_nodes + 1)):
+        weight = {"weight": rng.choice(weights)} if weights and has_weights else {}
+        graph.add_edge(rng.choice(nodes), rng.choice(nodes), **weight)
+    path = writer(graph, tmp_path_factory.mktemp("graph"))
+    for file in sorted(path.parent.iterdir()):
+        lines = shuffled(file.read_bytes(), ROWS.get(name), rng)
+        file.write_bytes(line_end.join(lines) + line_end * ends_its_last_line)
+    try:
+        found = load_graph(path)
+    except InputError:
+        assert not graph.edges, "only a graph without edges may be taken for a file cut short"
+        return
+    ids = [str(node) for node in found.ids]
+    entries = found.adjacency.to_scipy().todok().items()
+    assert sorted(ids) == [str(node) for node in nodes]
+    edges = {"-".join(sorted((ids[u], ids[v]))): weight for (u, v), weight in entries}
+    assert edges == edges_of_networkx(graph)
+    if found.raw_table is not None:
+        ages = found.raw_table.filter(like="age").iloc[:, 0].astype(int)
+        assert ages.tolist() == [graph.nodes[int(node)]["age"] for node in ids]
+    if found.labels is not None:
+        kinds = [found.label_names[code] for code in found.labels]
+        assert kinds == [graph.nodes[int(node)]["kind"] for node in ids]
 
 
 @pytest.mark.parametrize("name", TEXT_FORMATS)

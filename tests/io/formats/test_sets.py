@@ -119,7 +119,7 @@ def test_musae_in_three_folders_joins_by_new_id(tmp_path):
         ("linqs", "g.content", "x 0 a\ny 1 b\n", "hardly any ids"),
         ("musae", "g.json", '{"1": [1, 2', "g.json, line 1: .*cut short"),
         ("musae", "g.json", '{"1": [99999999999]}', "g.json.*limit"),
-        ("musae", "g.json", '{"1": ' + "[" * 9999, "g.json.*list of feature numbers"),
+        ("musae", "g.json", '{"1": ' + "[" * 9999, "g.json.*nested too deeply"),
         ("musae", "g_target.csv", "id,target\n1,a\n1,b\n", "g_target.csv, line 3: .*duplicate"),
         ("musae", "g_target.csv", "", "g_target.csv.*empty"),
         ("musae", "g_edges.csv", "id1,id2\n", "g_edges.csv"),
