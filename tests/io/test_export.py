@@ -5,11 +5,11 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from pyagc.graph import Adjacency, Graph, ReadInfo
-from pyagc.io import export
+from pyagc.io import ReadOptions, export
 from pyagc.io.export import check_export_path, export_graph, write_clusters_csv
 from pyagc.io.load import load_graph
 from pyagc.utils.errors import InputError
@@ -76,6 +76,9 @@ def test_csv_mark_is_reversible(tmp_path_factory, ids):
 def test_xml_is_read_back(name, graph, tmp_path):
     export_graph(tmp_path / name, graph, CLUSTERS, CONFIDENCE)
     theirs, ours = READERS[name](tmp_path / name), read(tmp_path / name)
+    if name == "g.GraphML":
+        own = {token: values.pop("node") for token, values in theirs.nodes.items()}
+        theirs = nx.relabel_nodes(theirs, own)
     assert list(theirs) == ids_of(ours) == IDS
     expected = nx.Graph()
     expected.add_weighted_edges_from([(*IDS[:2], 0.5), (*IDS[1:3], 2), (IDS[3], IDS[0], 3)])
@@ -156,3 +159,35 @@ def test_paths_are_checked(graph, tmp_path):
     graph.info = ReadInfo(files=[edges])
     with pytest.raises(InputError, match="is an input"):
         export_graph(tmp_path / "g.parquet", graph, CLUSTERS, CONFIDENCE)
+
+
+@given(
+    st.lists(
+        st.text("a_.1 é中&<:/€\t", min_size=1, max_size=3), min_size=5, max_size=5, unique=True
+    )
+)
+@example(["a b", "a_b", "a_b.0", "a/b", " "])
+@example(["a", "é", "中", "1.5", "x:y"])
+def test_graphml_ids_are_tokens_and_the_names_come_back(tmp_path_factory, names):
+    path = tmp_path_factory.mktemp("export") / "g.graphml"
+    adjacency = Adjacency.from_edges(np.array([0]), np.array([4]), None, 5)
+    export_graph(path, Graph(adjacency, ids=np.array(names, object)), CLUSTERS, CONFIDENCE)
+    theirs, ours = nx.read_graphml(path), read(path)
+    assert len(theirs) == 5
+    for token, name in zip(theirs, names, strict=True):
+        assert re.fullmatch(r"[\w.:-]+", token)
+        assert token == name or not re.fullmatch(r"[\w.:-]+", name)
+    assert ids_of(ours) == names
+    assert list(edges_of(ours)) == ["-".join(sorted(names[::4]))]
+    assert list(ours.table) == ["cluster", "confidence"]
+
+
+@pytest.mark.parametrize("name", ["g.gexf", "g.graphml", "g.parquet"])
+def test_a_dropped_column_is_not_exported(name, tmp_path):
+    nodes = pd.DataFrame({"id": range(5), "age": range(5), "secret": [*"vwxyz"]})
+    edges = pd.DataFrame({"source": [0, 1], "target": [1, 2]})
+    graph = load_graph(edges, nodes, options=ReadOptions(drop=["secret"]))
+    export_graph(tmp_path / name, graph, CLUSTERS, CONFIDENCE)
+    content = (tmp_path / name).read_bytes()
+    assert b"age" in content
+    assert b"secret" not in content

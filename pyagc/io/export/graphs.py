@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from pyagc.graph import Adjacency, Graph
 from pyagc.io.export.cells import XML_TYPES, column_text, edge_chunks, value_text
-from pyagc.io.export.xml_graphs import XML_ESCAPES, write_gexf, write_graphml
+from pyagc.io.export.xml_graphs import write_gexf, write_graphml
 from pyagc.utils.atomic import atomic_file
 from pyagc.utils.errors import InputError
 from pyagc.utils.spelling import spell
@@ -76,7 +76,7 @@ def export_graph(
         else:
             write = write_gexf if path.suffix.lower() == ".gexf" else write_graphml
             with open(draft, "wb") as file:
-                write(file, column_text(ids, XML_ESCAPES), columns, graph.adjacency)
+                write(file, ids, columns, graph.adjacency)
 
 
 def _edge_file(path: Path) -> Path:

@@ -4,6 +4,7 @@ Not ``xml.sax.saxutils.XMLGenerator``, which takes 17 times the CPU time on weig
 """
 
 from typing import BinaryIO
+from xml.parsers import expat
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ import pyarrow.compute as pc
 
 from pyagc.graph import Adjacency
 from pyagc.io.export.cells import XML_TYPES, chunks, column_text, edge_chunks, join, write_lines
+from pyagc.io.formats.graphml import ID_KEY, ID_NAME
 
 _XML_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 # XML cannot hold most control characters, even escaped, so they become their Unicode pictures.
@@ -38,11 +40,38 @@ def _xml_declarations(columns: dict[str, pd.Series], template: str) -> str:
     )
 
 
+def _fits_a_token(char: str) -> bool:
+    """Whether `char` may stand in an XML name. expat holds the standard's long table of those."""
+    try:
+        return bool(expat.ParserCreate().Parse(f"<a{char}a/>", True))
+    except expat.ExpatError:
+        return False
+
+
+def _tokens(names: list[str]) -> list[str]:
+    """Distinct ids of the type NMTOKEN, which GraphML demands. A name that is one stays."""
+    unfit = {ord(char): "_" for char in set("".join(names)) if not _fits_a_token(char)}
+    taken, tokens = {"", *names}, []
+    for row, name in enumerate(names):
+        token = name.translate(unfit)
+        if token != name or not token:
+            while token in taken:
+                token += f".{row}"
+            taken.add(token)
+        tokens.append(token)
+    return tokens
+
+
 def write_graphml(
-    file: BinaryIO, ids: pa.Array, columns: dict[str, pd.Series], adjacency: Adjacency
+    file: BinaryIO, nodes: np.ndarray, columns: dict[str, pd.Series], adjacency: Adjacency
 ) -> None:
-    """Write the nodes, whose `ids` are escaped already, and the edges as GraphML."""
+    """Write the graph as GraphML. If an id has to change, the nodes' own go in an attribute."""
+    names = column_text(nodes).to_pylist()
+    tokens = _tokens(names)
+    ids, renamed = pa.array(tokens, pa.large_string()), tokens != names
     keys = _xml_declarations(columns, '<key id="d{}" for="node" attr.name="{}" attr.type="{}"/>\n')
+    if renamed:
+        keys += f'<key id="{ID_KEY}" for="node" attr.name="{ID_NAME}" attr.type="string"/>\n'
     if adjacency.weights is not None:
         keys += '<key id="weight" for="edge" attr.name="weight" attr.type="double"/>\n'
     file.write(
@@ -51,6 +80,9 @@ def write_graphml(
     )
     for rows in chunks(len(ids)):
         values = _xml_values(columns, rows, '<data key="d{}">', "</data>")
+        if renamed:
+            own = column_text(nodes[rows], XML_ESCAPES)
+            values.append(join(f'<data key="{ID_KEY}">', own, "</data>"))
         write_lines(file, '<node id="', ids[rows], '">', *values, "</node>\n")
     for source, target, weights in edge_chunks(adjacency):
         data = () if weights is None else ('<data key="weight">', column_text(weights), "</data>")
@@ -60,9 +92,10 @@ def write_graphml(
 
 
 def write_gexf(
-    file: BinaryIO, ids: pa.Array, columns: dict[str, pd.Series], adjacency: Adjacency
+    file: BinaryIO, nodes: np.ndarray, columns: dict[str, pd.Series], adjacency: Adjacency
 ) -> None:
-    """Write the nodes, whose `ids` are escaped already, and the edges as GEXF 1.2."""
+    """Write the graph as GEXF 1.2."""
+    ids = column_text(nodes, XML_ESCAPES)
     shown = next((name for name in columns if name.lower() == "label"), None)
     labels = ids if shown is None else pc.coalesce(column_text(columns[shown], XML_ESCAPES), ids)
     columns = {name: column for name, column in columns.items() if name != shown}
