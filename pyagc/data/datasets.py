@@ -13,7 +13,7 @@ from torch_geometric.utils import mask_to_index, subgraph
 from pyagc.data.graphland import GraphLandDataset
 from pyagc.graph import Adjacency
 from pyagc.io.datasets import read_named
-from pyagc.io.datasets.catalog import lookup
+from pyagc.io.datasets.catalog import WITHOUT_TEMPORAL_SPLIT, lookup
 from pyagc.utils.errors import InputError
 
 _NORMALIZED = ("planetoid", "gnn-benchmark", "graphsaint", "reddit", "wikics")
@@ -25,7 +25,7 @@ def _undirected(source: np.ndarray, target: np.ndarray, n_nodes: int) -> Tensor:
 
 
 def _graphland(name: str, root: str) -> tuple[Tensor, Tensor, Tensor, list[Tensor]]:
-    data = GraphLandDataset(root, name, "TH")[0]
+    data = GraphLandDataset(root, name, "RL" if name in WITHOUT_TEMPORAL_SPLIT else "TH")[0]
     splits = [mask_to_index(data[f"{part}_mask"]) for part in ("train", "val", "test")]
     source, target = data.edge_index.numpy()
     return data.x, _undirected(source, target, len(data.x)), data.y, splits
@@ -36,6 +36,8 @@ def _benchmark(name: str, root: str, family: str) -> tuple[Tensor, Tensor, Tenso
     n = parsed.n_nodes
     matrix = np.empty((n, 0), np.float32) if parsed.matrix is None else parsed.matrix
     x = torch.from_numpy(matrix.toarray() if isinstance(matrix, sp.sparray) else matrix)
+    if family == "airports" and parsed.matrix is None:
+        x = torch.eye(n)
     if family == "gnn-benchmark":
         x.masked_fill_(x > 0, 1)
     if family in _NORMALIZED:
@@ -48,8 +50,8 @@ def _benchmark(name: str, root: str, family: str) -> tuple[Tensor, Tensor, Tenso
 def get_dataset(name: str, root: str, return_splits: bool = False) -> tuple[Any, ...]:
     """Load a benchmark graph from under `root`, where it is downloaded if it is absent.
 
-    Features are row-normalised, except for OGB, GraphLand and the Yandex graphs. Those of Amazon,
-    Coauthor and CoraFull are set to 0 or 1 first, as in PyG.
+    Features are row-normalised for Planetoid, GraphSAINT, Reddit and WikiCS, and for Amazon,
+    Coauthor and CoraFull, where they are set to 0 or 1 first, as in PyG.
 
     Args:
         name: A name such as ``cora``, ``photo``, ``arxiv`` or ``hm``, in any case.

@@ -8,8 +8,9 @@ import torch
 from torch_geometric.data import Data
 
 from pyagc.data.graphland import GraphLandBase
+from pyagc.io.datasets.catalog import WITHOUT_TEMPORAL_SPLIT, lookup
 from pyagc.io.datasets.graphland import GraphLandFiles
-from pyagc.utils.errors import InputError, require
+from pyagc.utils.errors import InputError, require, warn
 
 
 def _counts(codes: np.ndarray, train: np.ndarray) -> tuple[list[int], list[int]]:
@@ -66,10 +67,13 @@ def get_tabular_graphland_dataset(name: str, root: str, split: str = "TH") -> Da
     Args:
         name: ``hm``, ``pokec``, ``webtopic``, or any full GraphLand name.
         root: The folder that holds the datasets.
-        split: ``RL``, ``RH`` or ``TH``.
+        split: ``RL``, ``RH`` or ``TH``. A graph that has no ``TH`` takes ``RL``, with a warning.
     """
     if split == "THI":
         raise InputError(
             "The split THI has three graphs. Use GraphLandTensorFrameDataset.", option="split"
         )
+    if split == "TH" and (entry := lookup(name)) and entry.name in WITHOUT_TEMPORAL_SPLIT:
+        warn(f"{entry.name} has no temporal split, so the random split RL is used.")
+        split = "RL"
     return GraphLandTensorFrameDataset(root, name, split, to_undirected=True)[0]

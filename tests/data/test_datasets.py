@@ -5,6 +5,7 @@ import pytest
 import torch
 from torch_geometric import datasets as pyg
 from torch_geometric.transforms import NormalizeFeatures
+from torch_geometric.utils import remove_self_loops, to_undirected
 
 from pyagc.data import (
     GraphLandDataset,
@@ -116,3 +117,34 @@ def test_tensor_frames_are_raw_with_statistics_of_the_training_rows(tmp_path):
     )
     graphs = GraphLandTensorFrameDataset(tmp_path, "hm-categories", "THI")
     assert [encoder(graph.x)[0].shape for graph in graphs] == [(n, 4, 8) for n in (4, 8, 12)]
+
+
+@pytest.mark.parametrize(
+    ("name", "writer", "folder", "theirs"),
+    [
+        ("texas", make.geom_gcn, "texas/raw", lambda root: pyg.WebKB(root, "texas")),
+        ("actor", make.actor, "actor/raw", lambda root: pyg.Actor(f"{root}/actor")),
+        (
+            "wiki",
+            make.attributed,
+            "wiki/raw",
+            lambda root: pyg.AttributedGraphDataset(root, "wiki"),
+        ),
+        ("usa", make.airports, "usa/raw", lambda root: pyg.Airports(root, "usa")),
+    ],
+)
+def test_text_layouts_equal_pyg(tmp_path, name, writer, folder, theirs):
+    writer(tmp_path / folder)
+    found, expected = get_dataset(name, str(tmp_path)), theirs(str(tmp_path))[0]
+    edges = to_undirected(remove_self_loops(expected.edge_index)[0])
+    torch.testing.assert_close(found, (expected.x, edges, expected.y))
+
+
+def test_graphland_without_a_temporal_split_takes_a_random_one(tmp_path):
+    make.graphland(tmp_path, "city-reviews", "binary_classification")
+    (tmp_path / "city-reviews/raw/city-reviews/split_masks_TH.csv").unlink()
+    *_, test = get_dataset("city-reviews", str(tmp_path), return_splits=True)
+    assert test.tolist() == make.SPLITS["test"]
+    pytest.importorskip("torch_frame")
+    with pytest.warns(UserWarning, match="no temporal split"):
+        assert len(get_tabular_graphland_dataset("city-reviews", str(tmp_path)).y) == make.N

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from pyagc.io.datasets.catalog import Entry
-from pyagc.io.datasets.layouts import find_layout
+from pyagc.io.datasets.layouts import Layout, find_layout
 from pyagc.io.datasets.verification import reading
 from pyagc.utils.errors import InputError
 from pyagc.utils.transfer import fetch, install, staging_folder, unzip
@@ -32,9 +32,7 @@ def download(entry: Entry, root: Path, target: Path) -> None:
             else:
                 for file, url in urls.items():
                     fetch(url, draft / file)
-            layout = find_layout(draft)
-            if layout is None:
-                raise InputError("it is not the dataset")
+            draft, layout = _dataset_in(draft)
             if not entry.archive:  # An archive has checksums. Loose files show damage when read.
                 layout.read()
             install(draft, target)
@@ -47,6 +45,13 @@ def download(entry: Entry, root: Path, target: Path) -> None:
             f"Fetch {_sources(urls)} and put {'it' if len(urls) == 1 else 'them'} in {target}.",
             kind=kind,
         ) from error
+
+
+def _dataset_in(draft: Path) -> tuple[Path, Layout]:
+    for folder in draft, *sorted(draft.glob("*/")):
+        if layout := find_layout(folder):
+            return folder, layout
+    raise InputError("it is not the dataset")
 
 
 def _sources(urls: dict[str, str]) -> str:

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from pyagc.graph import ReadInfo
-from pyagc.graph.labels import mask_splits, positions, single_task
+from pyagc.graph.labels import mask_splits, positions
 from pyagc.io.datasets.npz import read_sparse
-from pyagc.io.datasets.npz_archive import Npz, in_memory
-from pyagc.io.datasets.verification import checked, reading
+from pyagc.io.datasets.npz_archive import Npz, in_memory, map_npy
+from pyagc.io.datasets.verification import checked, reading, set_labels
 from pyagc.io.parsed import Parsed
 
 GRAPHSAINT_FILES = ("adj_full.npz", "feats.npy", "class_map.json", "role.json")
@@ -32,24 +32,18 @@ def read_graphsaint(path: Path) -> Parsed:
     """Read the folder that holds `path`, its ``adj_full.npz``: Flickr, Reddit2 or Yelp."""
     files = [path.with_name(name) for name in GRAPHSAINT_FILES]
     with reading(files[1]):
-        stored = np.load(files[1], mmap_mode="r")
+        stored = map_npy(files[1])
         features = in_memory(str(files[1]))(stored.shape, np.float32)
         features[:] = stored
     n, info = len(features), ReadInfo("GraphSAINT", files)
     classes, roles = _json(files[2]), _json(files[3])
-    labels = np.full(n, -1)
-    values = single_task(np.array(list(classes.values())), info.notes)
-    if values is not None:
-        labels[positions(np.array(list(classes), np.int64), n, files[2].name)] = values
-    splits = {"train": roles["tr"], "valid": roles["va"], "test": roles["te"]}
-    parsed = Parsed(
-        n,
-        *_edges(path),
-        matrix=features,
-        labels=None if values is None else labels,
-        splits={name: np.sort(nodes) for name, nodes in splits.items()},
-        info=info,
-    )
+    values = np.array(list(classes.values()))
+    labels = np.full((n, *values.shape[1:]), -1 if values.ndim == 1 else 0)
+    labels[positions(np.array(list(classes), np.int64), n, files[2].name)] = values
+    keys = {"train": "tr", "valid": "va", "test": "te"}
+    splits = {name: np.sort(roles[key]) for name, key in keys.items()}
+    parsed = Parsed(n, *_edges(path), matrix=features, splits=splits, info=info)
+    set_labels(parsed, labels)
     return checked(parsed)
 
 
@@ -81,7 +75,7 @@ def read_wikics(path: Path) -> Parsed:
     parsed = Parsed(
         n,
         np.repeat(np.arange(len(links)), [len(ends) for ends in links]),
-        np.fromiter(chain.from_iterable(links), np.int64),
+        np.fromiter(chain.from_iterable(links), np.float64),
         matrix=np.array(found["features"], np.float32),
         labels=np.array(found["labels"], np.int64),
         splits=mask_splits({name: np.array(found[key]) for name, key in keys.items()}, n),

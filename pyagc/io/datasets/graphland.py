@@ -60,8 +60,9 @@ class GraphLandFiles:
             if len(target) != len(features):
                 raise ValueError(f"it has {len(target)} rows for {len(features)} nodes")
         with reading(edges_file):
-            pairs = pd.read_csv(edges_file, dtype=np.int64, engine="pyarrow").to_numpy()
+            pairs = pd.read_csv(edges_file, engine="pyarrow").to_numpy()
             edges = positions(np.stack([pairs[:, 0], pairs[:, 1]]), len(features), "an edge")
+            edges = edges.astype(np.int64, copy=False)
         return cls(folder, task, columns, features, target, edges)
 
     def codes(self) -> np.ndarray:
@@ -93,7 +94,8 @@ def read_graphland(path: Path) -> Parsed:
         table[name] = table[name].astype("Int64").astype("string").astype("category")
     parsed = Parsed(n, files.edges[0], files.edges[1], table=table, info=info)
     if files.task == "regression":
-        info.notes.append(f"{files.target.name} is a quantity and no class, so it is not scored.")
+        sentence = f"{files.target.name} is a quantity and no class, so it is not scored."
+        info.note(sentence, warning=True)
     else:
         parsed.labels, parsed.label_name = files.target.to_numpy(), str(files.target.name)
     for split in SPLITS:

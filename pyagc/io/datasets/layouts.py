@@ -4,65 +4,130 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from pyagc.io.datasets import folders, graphland, npz, ogb, planetoid
+from pyagc.io.datasets import edge_lists, folders, graphland, npy_sets, npz, ogb, planetoid
+from pyagc.io.datasets.catalog import Entry, fold, namesake_note
 from pyagc.io.datasets.verification import reading
 from pyagc.io.parsed import Parsed
 from pyagc.utils.errors import InputError
 
+_READERS: dict[str, Callable[[Path], Parsed]] = {
+    "airports": edge_lists.read_airports,
+    "attributed": edge_lists.read_attributed,
+    "geom-gcn": edge_lists.read_geom_gcn,
+    "graphland": graphland.read_graphland,
+    "graphsaint": folders.read_graphsaint,
+    "musae-npz": npz.read_npz,
+    "npy-set": npy_sets.read_npy_set,
+    "npz": npz.read_npz,
+    "ogb": ogb.read_ogb,
+    "planetoid": planetoid.read_planetoid,
+    "reddit": folders.read_reddit,
+    "wikics": folders.read_wikics,
+}
+# The layouts of a family of the catalogue, where they do not share its name.
+_FAMILY_LAYOUTS = {"gnn-benchmark": ("npz",), "yandex": ("npz", "geom-gcn")}
+
 
 class Layout(NamedTuple):
-    """A dataset on disk: the reader, and the file by which it finds the others."""
+    """A dataset on disk.
 
-    reader: Callable[[Path], Parsed]
+    Attributes:
+        kind: The layout's name.
+        anchor: The file by which the reader finds the others.
+        name: The dataset's name, if the files carry one.
+    """
+
+    kind: str
     anchor: Path
+    name: str | None = None
+
+    @property
+    def reader(self) -> Callable[[Path], Parsed]:
+        """What reads it, given the anchor."""
+        return _READERS[self.kind]
+
+    @property
+    def is_one_file(self) -> bool:
+        """Whether the anchor holds it all."""
+        return self.reader is npz.read_npz
 
     def read(self) -> Parsed:
         """Read the whole dataset."""
-        with reading(self.anchor if self.reader is npz.read_npz else self.anchor.parent):
-            return self.reader(self.anchor)
+        with reading(self.anchor if self.is_one_file else self.anchor.parent):
+            parsed = self.reader(self.anchor)
+        if sentence := namesake_note(self.kind, self.name, self.anchor.absolute().parent):
+            parsed.info.note(sentence)
+        return parsed
+
+    def can_be(self, entry: Entry) -> bool:
+        """Whether this is a layout of `entry`, in files that name no other dataset."""
+        is_its_own = self.kind in _FAMILY_LAYOUTS.get(entry.family, (entry.family,))
+        if self.name is None or self.anchor.name in entry.files:
+            return is_its_own
+        return is_its_own and fold(self.name) in map(fold, (entry.name, *entry.aliases))
+
+
+def _all_beside(path: Path, names: tuple[str, ...]) -> bool:
+    return all(path.with_name(name).is_file() for name in names)
+
+
+def _of_set(path: Path) -> Layout | None:
+    """The layout of several files that `path` stands for."""
+    name = path.name
+    if planetoid.is_part(name):
+        return Layout("planetoid", path, name.split(".")[1])
+    if stem := npy_sets.set_name(path):
+        return Layout("npy-set", path, stem)
+    if name.endswith(edge_lists.AIRPORT_EDGES) and _all_beside(
+        path, edge_lists.airport_files(name)
+    ):
+        return Layout("airports", path, path.stem)
+    if name in edge_lists.GEOM_GCN_FILES and _all_beside(path, edge_lists.GEOM_GCN_FILES[:1]):
+        return Layout("geom-gcn", path)
+    if name == edge_lists.ATTRIBUTED_FILES[0] and _all_beside(path, edge_lists.ATTRIBUTED_FILES):
+        return Layout("attributed", path)
+    if name == "data.npz" and ogb.is_binary(path):
+        return Layout("ogb", path)
+    if name == "adj_full.npz" and path.with_name("feats.npy").exists():
+        return Layout("graphsaint", path)
+    if name == "reddit_data.npz":
+        return Layout("reddit", path)
+    if name == "data.json" and folders.is_wikics(path):
+        return Layout("wikics", path)
+    return None
 
 
 def _of_file(path: Path) -> Layout | None:
-    name = path.name
-    if planetoid.is_part(name):
-        return Layout(planetoid.read_planetoid, path)
-    if name == "data.npz" and ogb.is_binary(path):
-        return Layout(ogb.read_ogb, path)
-    if name == "adj_full.npz" and path.with_name("feats.npy").exists():
-        return Layout(folders.read_graphsaint, path)
-    if name == "reddit_data.npz":
-        return Layout(folders.read_reddit, path)
-    if name == "data.json" and folders.is_wikics(path):
-        return Layout(folders.read_wikics, path)
-    return Layout(npz.read_npz, path) if path.suffix.lower() == ".npz" else None
+    if (layout := _of_set(path)) or path.suffix.lower() != ".npz":
+        return layout
+    return Layout("musae-npz" if npz.is_musae(path) else "npz", path, path.stem)
 
 
 def _of_folder(folder: Path) -> Layout | None:
     """The layout of the files that lie directly in `folder`."""
     files = {path.name: path for path in sorted(folder.iterdir()) if path.is_file()}
-    sets = {n.split(".")[1]: path for n, path in files.items() if planetoid.is_part(n)}
-    if len(sets) > 1:
-        raise InputError(
-            f"{folder} holds several datasets ({', '.join(sets)}). "
-            "Give one of those names as the source, and this folder as the root.",
-            kind="ambiguous",
-            option="root",
-        )
     for marker in (ogb.NODE_COUNT, ogb.NODE_COUNTS_BY_KIND):
         if marker in files:
-            return Layout(ogb.read_ogb, files[marker])
+            return Layout("ogb", files[marker])
     if "edge.csv.gz" in files and folder.name == "raw":
-        return Layout(ogb.read_ogb, files["edge.csv.gz"])
+        return Layout("ogb", files["edge.csv.gz"])
     if "info.yaml" in files and "edgelist.csv" in files:
-        return Layout(graphland.read_graphland, files["info.yaml"])
-    known = ("adj_full.npz", "reddit_data.npz", "data.npz", "data.json")
-    anchors = [*sets.values(), *(files[name] for name in known if name in files)]
-    for layout in filter(None, map(_of_file, anchors)):
-        if layout.reader is not npz.read_npz:
-            return layout
+        return Layout("graphland", files["info.yaml"])
+    found = filter(None, map(_of_set, files.values()))
+    sets = list({(layout.kind, layout.name): layout for layout in found}.values())
+    if len(sets) > 1:
+        names = ", ".join(layout.name or layout.kind for layout in sets[:10])
+        raise InputError(
+            f"{folder} holds several datasets ({names}). "
+            f"Give a file of one as the source, such as {sets[0].anchor.name}.",
+            kind="ambiguous",
+            option="source",
+        )
+    if sets:
+        return sets[0]
     archives = [path for path in files.values() if path.suffix.lower() == ".npz"]
     if len(archives) == 1 and (len(files) == 1 or npz.is_benchmark(archives[0])):
-        return Layout(npz.read_npz, archives[0])
+        return _of_file(archives[0])
     return None
 
 
@@ -72,7 +137,7 @@ def find_layout(path: str | Path) -> Layout | None:
     if not path.is_dir():
         return _of_file(path) if path.is_file() else None
     with reading(path):
-        places = [path, path / "raw", *sorted(path.glob("raw/*/"))]
+        places = [path, path / "geom_gcn/raw", path / "raw", *sorted(path.glob("raw/*/"))]
         return next(filter(None, (_of_folder(p) for p in places if p.is_dir())), None)
 
 

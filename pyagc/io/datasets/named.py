@@ -6,11 +6,15 @@ from pathlib import Path
 
 from pyagc.io.datasets.catalog import ENTRIES, Entry, fold, lookup
 from pyagc.io.datasets.download import download
-from pyagc.io.datasets.layouts import find_layout, read_layout
+from pyagc.io.datasets.layouts import Layout, find_layout, read_layout
 from pyagc.io.parsed import Parsed
 from pyagc.utils.errors import InputError, unknown_name
 
 Root = str | os.PathLike[str] | None
+# Families whose names other publishers use too: their cora.npz or flickr.npz is another graph.
+_CONTESTED = ("planetoid", "graphsaint")
+# Families with everyday names, such as wiki or europe, which a file of any format may have.
+_EVERYDAY = ("airports", "attributed", "npy-set")
 
 
 def _root(root: Root) -> Path:
@@ -42,23 +46,53 @@ def _matches(name: str, root: Path) -> Iterator[Path]:
             yield path
 
 
-def _find(entry: Entry, name: str, root: Path) -> Path | None:
+def _published(entry: Entry, root: Path) -> Iterator[Path]:
+    """The first of the files of `entry`, wherever all lie as they are published."""
+    places = [_in_any_case(root, place) for place in (entry.folder, entry.elsewhere) if place]
+    # Only files that carry the dataset's name can be told from another's in a shared folder.
+    shared = [root, root / "raw"] if entry.family in ("planetoid", "airports", "npy-set") else []
+    needed = [file for file in entry.files if not file.endswith(".x")]
+    for folder in *places, *shared:
+        if needed and all((folder / file).is_file() for file in needed):
+            yield folder / needed[0]
+
+
+def _namesakes(entry: Entry, root: Path) -> Iterator[Path]:
+    """Whatever goes by a name of `entry`, be it that dataset or not."""
+    for spelling in entry.name, *entry.aliases:
+        yield from (path for path in _matches(spelling, root) if path.name != entry.archive)
+
+
+def _is_users_own(entry: Entry, path: Path, layout: Layout | None) -> bool:
+    """Whether the user saved a graph under this name, which no publisher's other graph has."""
+    if layout is not None:
+        return path.is_file() and layout.kind == "npz" and entry.family not in _CONTESTED
+    holds_files = path.is_file() or any(map(Path.is_file, _children(path)))
+    is_unfinished = any((path / file).exists() for file in (*entry.urls, *entry.files))
+    return entry.family in _EVERYDAY and holds_files and not is_unfinished
+
+
+def _find(entry: Entry, root: Path) -> Path | None:
     """The files of `entry`: where PyG or OGB would put them, or else under any of its names."""
-    home, files = _in_any_case(root, entry.folder), list(entry.urls)
-    if not entry.archive:
-        # Only files that carry the dataset's name can be told from another's in a shared folder.
-        shared = [root, root / "raw"] if entry.family == "planetoid" else []
-        for folder in home, *shared:
-            needed = [file for file in files if not file.endswith(".x")]
-            if all((folder / file).is_file() for file in needed):
-                return folder / files[0]
-    for spelling in dict.fromkeys([name, entry.name, *entry.aliases]):
-        for path in _matches(spelling, root):
-            layout = find_layout(path)
-            unfinished = not entry.archive and layout and layout.anchor.name in files
-            if layout and not (unfinished and layout.anchor.parent == home):
-                return path
+    for path in _published(entry, root):
+        if (layout := find_layout(path)) and layout.can_be(entry):
+            return path
+    home = _in_any_case(root, entry.folder)
+    for path in _namesakes(entry, root):
+        layout = find_layout(path)
+        if layout and layout.anchor.name in entry.files and layout.anchor.parent == home:
+            continue  # Some of its files are missing.
+        if (layout and layout.can_be(entry)) or _is_users_own(entry, path, layout):
+            return path
     return None
+
+
+def _passed_over(entry: Entry, root: Path) -> str:
+    """A sentence on another dataset that goes by this name, if there is one."""
+    for path in _namesakes(entry, root):
+        if (layout := find_layout(path)) and not layout.can_be(entry):
+            return f" {layout.anchor} is of another dataset: to read that, give its path."
+    return ""
 
 
 def is_name(name: str, root: Root = None) -> bool:
@@ -77,11 +111,17 @@ def locate(name: str, root: Root = None) -> Path:
             return found
         present = {path.name.partition(".")[0] for path in _children(folder)}
         raise unknown_name("dataset", name, present | {entry.name for entry in ENTRIES})
-    if found := _find(entry, name, folder):
+    if found := _find(entry, folder):
         return found
     home = _in_any_case(folder, entry.folder)
-    download(entry, folder, home)
-    return _find(entry, name, folder) or home
+    try:
+        download(entry, folder, home)
+        if found := _find(entry, folder):
+            return found
+        raise InputError(f"{entry.name} cannot go in {home}, which is taken. Use another root.")
+    except InputError as error:
+        error.args = (f"{error}{_passed_over(entry, folder)}",)
+        raise
 
 
 def read_named(name: str, root: Root = None) -> Parsed:

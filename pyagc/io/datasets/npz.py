@@ -1,5 +1,6 @@
-"""Graphs in one ``.npz`` file: the gnn-benchmark and Yandex layouts, and SciPy's own."""
+"""Graphs in one ``.npz`` file: the gnn-benchmark, Yandex and MUSAE layouts, and SciPy's own."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -7,14 +8,18 @@ import numpy as np
 import scipy.sparse as sp
 
 from pyagc.graph import Matrix, ReadInfo
-from pyagc.graph.labels import mask_splits, single_task
+from pyagc.graph.labels import mask_splits
 from pyagc.io.datasets.npz_archive import Npz
-from pyagc.io.datasets.verification import checked, csr
+from pyagc.io.datasets.verification import checked, csr, set_labels
+from pyagc.io.formats.request import listed
+from pyagc.io.formats.stored_edges import widened
 from pyagc.io.parsed import Parsed
 from pyagc.utils.arrays import checked_csr
 from pyagc.utils.errors import InputError
 from pyagc.utils.memory import check_loadable
 from pyagc.utils.spelling import spell
+
+_GRAPH_DATA = re.compile("weight|feat|attr$|label|^[xy]$")
 
 
 def _matrix(file: Npz, name: str) -> Matrix | None:
@@ -32,7 +37,8 @@ def _names(file: Npz, name: str, count: int) -> list[str] | None:
     return names if len(set(names)) == len(names) == count else None
 
 
-def _splits(file: Npz, n_nodes: int) -> dict[str, np.ndarray]:
+def read_splits(file: Npz, n_nodes: int) -> dict[str, np.ndarray]:
+    """The nodes of the first split, from masks such as ``train_mask``."""
     masks = {
         split: file[key]
         for split, stem in (("train", "train"), ("valid", "val"), ("test", "test"))
@@ -42,7 +48,8 @@ def _splits(file: Npz, n_nodes: int) -> dict[str, np.ndarray]:
     return mask_splits(masks, n_nodes)
 
 
-def _from_adjacency(matrix: Matrix, info: ReadInfo) -> Parsed:
+def from_adjacency(matrix: Matrix, info: ReadInfo) -> Parsed:
+    """The graph of a square matrix, dense or sparse."""
     rows, columns = matrix.shape
     if rows != columns:
         raise InputError(
@@ -51,12 +58,17 @@ def _from_adjacency(matrix: Matrix, info: ReadInfo) -> Parsed:
             f"{spell('features')}.",
             option="features",
         )
-    entries = sp.coo_array(matrix)
+    if isinstance(matrix, np.ndarray):
+        source, target = matrix.nonzero()
+        return Parsed(rows, source, target, np.array(matrix[source, target], float), info=info)
+    entries = sp.coo_array(widened(matrix))
+    if not getattr(matrix, "has_canonical_format", True):
+        entries.sum_duplicates()
     return Parsed(rows, entries.row, entries.col, entries.data.astype(np.float64), info=info)
 
 
 def _gnn_benchmark(file: Npz) -> Parsed:
-    parsed = _from_adjacency(_matrix(file, "adj"), ReadInfo("gnn-benchmark npz", [file.path]))
+    parsed = from_adjacency(_matrix(file, "adj"), ReadInfo("gnn-benchmark npz", [file.path]))
     parsed.matrix = _matrix(file, "attr")
     if parsed.matrix is not None:
         parsed.matrix_names = _names(file, "attr_names", parsed.matrix.shape[-1])
@@ -67,19 +79,28 @@ def _gnn_benchmark(file: Npz) -> Parsed:
         check_loadable(4 * labels.shape[0] * labels.shape[1], f"The labels of {file.path}")
         labels = labels.toarray()
     if labels is not None:
-        parsed.labels = single_task(labels, parsed.info.notes)
-    parsed.splits = _splits(file, parsed.n_nodes)
+        set_labels(parsed, labels)
+    parsed.splits = read_splits(file, parsed.n_nodes)
+    return parsed
+
+
+def _listed_edges(file: Npz, layout: str, features: str, labels: str) -> Parsed:
+    matrix, edges = file.array(features, np.float32), file["edges"]
+    if edges.ndim != 2 or edges.shape[1] != 2:
+        raise ValueError(f"edges has shape {edges.shape} in place of two columns")
+    n, info = len(matrix), ReadInfo(layout, [file.path])
+    parsed = Parsed(n, *edges.T, matrix=matrix, splits=read_splits(file, n), info=info)
+    if labels in file:
+        set_labels(parsed, file[labels])
     return parsed
 
 
 def _yandex(file: Npz) -> Parsed:
-    features, edges = file.array("node_features", np.float32), file["edges"]
-    if edges.ndim != 2 or edges.shape[1] != 2:
-        raise ValueError(f"edges has shape {edges.shape} in place of two columns")
-    n, info = len(features), ReadInfo("Yandex npz", [file.path])
-    labels = single_task(file["node_labels"], info.notes) if "node_labels" in file else None
-    (source, target), splits = edges.T, _splits(file, n)
-    return Parsed(n, source, target, matrix=features, labels=labels, splits=splits, info=info)
+    return _listed_edges(file, "Yandex npz", "node_features", "node_labels")
+
+
+def _musae(file: Npz) -> Parsed:
+    return _listed_edges(file, "MUSAE npz", "features", "target")
 
 
 def read_sparse(path: Path) -> Matrix:
@@ -97,7 +118,15 @@ def read_sparse(path: Path) -> Matrix:
 def _benchmark_reader(file: Npz) -> Callable[[Npz], Parsed] | None:
     if "adj_indptr" in file or "adj_matrix" in file:
         return _gnn_benchmark
-    return _yandex if "edges" in file and "node_features" in file else None
+    if "edges" in file and "node_features" in file:
+        return _yandex
+    return _musae if "edges" in file and "features" in file and "target" in file else None
+
+
+def is_musae(path: Path) -> bool:
+    """Whether `path` holds one of MUSAE's graphs, as PyG downloads them."""
+    with Npz(path) as file:
+        return _benchmark_reader(file) is _musae
 
 
 def is_benchmark(path: Path) -> bool:
@@ -110,9 +139,13 @@ def read_npz(path: Path) -> Parsed:
     """Read a graph in any of the one-file layouts."""
     with Npz(path) as file:
         if reader := _benchmark_reader(file):
-            return checked(reader(file))
+            parsed = checked(reader(file))
+            if unread := file.unread():
+                sentence = f"Arrays that are not read: {listed(unread)}."
+                parsed.info.note(sentence, warning=any(map(_GRAPH_DATA.search, unread)))
+            return parsed
         if "shape" in file and "data" in file:
-            return checked(_from_adjacency(read_sparse(path), ReadInfo("SciPy npz", [path])))
+            return checked(from_adjacency(read_sparse(path), ReadInfo("SciPy npz", [path])))
         held = ", ".join(name.removesuffix(".npy") for name in file.namelist()[:12])
     raise InputError(
         f"{path} holds no graph in a known layout; its arrays are: {held or 'none'}. "

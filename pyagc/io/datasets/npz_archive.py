@@ -45,11 +45,31 @@ def _header(file: IO[bytes]) -> Header:
     return Header(*(npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(file))
 
 
+def _pickled(what: str) -> InputError:
+    return InputError(
+        f"{what} is a pickled object, and pickles can run code. "
+        "Save it again as a plain array of numbers or text."
+    )
+
+
+def map_npy(path: Path) -> np.ndarray:
+    """The numbers of a ``.npy`` file, as a read-only memory map."""
+    with reading(path):
+        with open(path, "rb") as file:
+            dtype = _header(file).dtype
+        if dtype.hasobject:
+            raise _pickled(str(path))
+        if dtype.kind not in "biuf":
+            raise ValueError(f"it holds {dtype} in place of numbers")
+        return np.load(path, mmap_mode="r")
+
+
 class Npz(zipfile.ZipFile):
     """An ``.npz`` file. Only the arrays that are asked for are read."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._opened: set[str] = set()
         with reading(path):
             super().__init__(path)
 
@@ -59,8 +79,14 @@ class Npz(zipfile.ZipFile):
     def __getitem__(self, name: str) -> np.ndarray:
         return self.array(name)
 
+    def unread(self) -> list[str]:
+        """The arrays that nothing has asked for."""
+        names = (name.removesuffix(".npy") for name in self.namelist())
+        return [name for name in names if name not in self._opened]
+
     def header(self, name: str) -> Header:
         """What array `name` declares, once the archive is known to hold that much."""
+        self._opened.add(name)
         with reading(self.path):
             if name not in self:
                 raise KeyError(name)
@@ -78,10 +104,7 @@ class Npz(zipfile.ZipFile):
         """Flat pieces of array `name` in stored order: `count` values from position `start`."""
         shape, _, dtype = self.header(name)
         if dtype.hasobject:
-            raise InputError(
-                f"{name} in {self.path} is a pickled object, and pickles can run code. "
-                "Save it again as a plain array of numbers or text."
-            )
+            raise _pickled(f"{name} in {self.path}")
         count = math.prod(shape) - start if count is None else count
         with reading(self.path), self.open(f"{name}.npy") as file:
             _header(file)

@@ -10,10 +10,10 @@ import pyarrow as pa
 import pyarrow.csv
 
 from pyagc.graph import ReadInfo
-from pyagc.graph.labels import positions, single_task
+from pyagc.graph.labels import positions
 from pyagc.graph.merging import index_type
 from pyagc.io.datasets.npz_archive import Allocate, Npz, in_memory
-from pyagc.io.datasets.verification import checked, damaged, reading
+from pyagc.io.datasets.verification import checked, damaged, reading, set_labels
 from pyagc.io.limits import check_expansion
 from pyagc.io.parsed import Parsed
 from pyagc.utils.errors import InputError
@@ -114,8 +114,16 @@ class OgbFolder:
                     folder / "edge.csv.gz": self._count(folder / "num-edge-list.csv.gz")
                     for folder in folders
                 }
+        if self._has_edge_features(path):
+            self.info.note("The features of the edges are not read.", warning=True)
         self.n_edges = sum(self.edge_files.values())
         self.info.files += list(self.edge_files) or [path]
+
+    def _has_edge_features(self, path: Path) -> bool:
+        if not self.binary:
+            return any(file.with_name("edge-feat.csv.gz").exists() for file in self.edge_files)
+        with Npz(path) as file:
+            return "edge_feat" in file
 
     def _single(self, counts: list[Any]) -> int:
         if len(counts) > 1:
@@ -135,7 +143,8 @@ class OgbFolder:
         self.kind = dict(zip(flags, kinds, strict=True))["True"]
         kinds, counts = _first_lines(self.raw / NODE_COUNTS_BY_KIND, 2)
         self.n_nodes = self._single([counts[kinds.index(self.kind)]])
-        self.info.notes.append(f"Only the {self.kind} nodes and the edges among them were read.")
+        sentence = f"Only the {self.kind} nodes and the edges among them were read."
+        self.info.note(sentence, warning=True)
         return [
             folder
             for folder in sorted((self.raw / "relations").iterdir())
@@ -206,7 +215,7 @@ class OgbFolder:
             parsed = Parsed(self.n_nodes, none, none, splits=self._splits(), info=self.info)
             parsed.matrix = self._node_array("node-feat", allocate)
             if (labels := self._node_array("node-label")) is not None:
-                parsed.labels = single_task(labels, self.info.notes)
+                set_labels(parsed, labels)
             return checked(parsed)
 
 

@@ -123,10 +123,12 @@ def read_planetoid(path: Path) -> Parsed:
     parsed = Parsed(
         n,
         np.repeat(np.array(list(graph), np.int64), [len(ends) for ends in graph.values()]),
-        np.fromiter(chain.from_iterable(graph.values()), np.int64),
+        np.fromiter(chain.from_iterable(graph.values()), np.float64),
         matrix=sp.csr_array(place @ rows).sorted_indices(),
         labels=labels,
         splits={"train": np.arange(n_train), "valid": valid, "test": np.sort(test)},
         info=ReadInfo("Planetoid", list(files.values())),
     )
+    if skipped := n - len(nodes):
+        parsed.info.note(f"{skipped:,} of the nodes have neither features nor a label.")
     return checked(parsed)

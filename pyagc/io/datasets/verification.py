@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import tokenize
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -25,9 +26,11 @@ _FAULTS = (
     LookupError,
     MemoryError,
     RuntimeError,
+    SyntaxError,
     TypeError,
     ValueError,
     pickle.UnpicklingError,
+    tokenize.TokenError,
     zipfile.BadZipFile,
     zlib.error,
 )
@@ -62,6 +65,24 @@ def csr(data: np.ndarray, indices: np.ndarray, indptr: np.ndarray, shape: object
     rows, columns = map(int, np.asarray(shape))
     parts = (np.asarray(data, np.float32), indices, indptr)
     return checked_csr(sp.csr_array(parts, (rows, columns)))
+
+
+def set_labels(parsed: Parsed, values: np.ndarray) -> None:
+    """Give each node a class from a column or from one-hot rows, or warn that there is none."""
+    if values.ndim == 2 and values.shape[1] == 1:
+        values = values[:, 0]
+    if values.ndim == 2:
+        if np.isin(values, (0, 1)).all() and values.sum(axis=1).max(initial=0) <= 1:
+            parsed.labels = np.where(values.any(axis=1), values.argmax(axis=1), -1)
+        else:
+            problem = f"Each node has {values.shape[1]} labels and no single class"
+            parsed.info.note(f"{problem}, so none is scored.", warning=True)
+    elif values.dtype.kind == "f" and (values[np.isfinite(values)] % 1).any():
+        parsed.info.note(
+            "The target is a quantity and no class, so it is not scored.", warning=True
+        )
+    else:
+        parsed.labels = values
 
 
 def checked(parsed: Parsed) -> Parsed:

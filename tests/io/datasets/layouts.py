@@ -161,3 +161,49 @@ def graphland(root, name="hm-categories", task="multiclass_classification"):
     }
     (folder / "info.yaml").write_text(yaml.safe_dump(info))
     return features
+
+
+def _write_lines(path, rows, separator, header=()):
+    lines = [*header, *(separator.join(map(str, row)) for row in rows)]
+    (made(path.parent) / path.name).write_text("".join(f"{line}\n" for line in lines))
+
+
+def geom_gcn(folder, name="texas"):
+    header, order = "feature", range(N)
+    cells = [",".join(f"{value:g}" for value in row) for row in X]
+    if name == "film":
+        header, order = "feature(feature_amount:4)", order[::-1]
+        cells = [",".join(map(str, np.flatnonzero(row)[::-1])) for row in X]
+    rows = [(node, cells[node], Y[node]) for node in order]
+    _write_lines(folder / "out1_node_feature_label.txt", rows, "\t", [f"node_id\t{header}\tlabel"])
+    _write_lines(folder / "out1_graph_edges.txt", EDGES.T, "\t", ["node_id\tnode_id"])
+    for split in range(10):
+        masks = zip(("train_mask", "val_mask", "test_mask"), np.roll(MASKS, split, 1), strict=True)
+        np.savez(folder / f"{name}_split_0.6_0.2_{split}.npz", **dict(masks))
+
+
+def actor(folder):
+    geom_gcn(folder, "film")
+
+
+def musae(folder, name="graph", target=Y):
+    np.savez(made(folder) / f"{name}.npz", features=X, edges=EDGES.T, target=target)
+
+
+def attributed(folder):
+    sp.save_npz(made(folder) / "attrs.npz", sp.csr_matrix(X))
+    _write_lines(folder / "edgelist.txt", EDGES.T, " ")
+    _write_lines(folder / "labels.txt", enumerate(Y + 1), " ")
+
+
+def airports(folder):
+    codes = 9000 - 7 * np.arange(N)
+    _write_lines(folder / "usa-airports.edgelist", codes[EDGES.T], " ")
+    _write_lines(
+        folder / "labels-usa-airports.txt", zip(codes, Y, strict=True), " ", ["node label"]
+    )
+
+
+def npy_set(folder, name="acm"):
+    for part, values in ("adj", ADJACENCY.toarray()), ("feat", X.astype(float)), ("label", Y):
+        np.save(made(folder) / f"{name}_{part}.npy", values)

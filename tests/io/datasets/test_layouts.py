@@ -12,9 +12,9 @@ import pytest
 import scipy.sparse as sp
 
 from pyagc.graph import Adjacency
-from pyagc.io import limits
+from pyagc.io import limits, load_graph
 from pyagc.io.datasets import npz_archive, read_layout, read_named, write_planted
-from pyagc.utils.errors import InputError
+from pyagc.utils.errors import InputError, PyagcWarning
 from tests.io.datasets import layouts as make
 from tests.io.datasets.layouts import EDGES, PAIRS, SPLITS, N, X, Y
 
@@ -26,6 +26,7 @@ WRITERS = {
     "graphsaint": make.graphsaint,
     "reddit": make.reddit,
     "wikics": make.wikics,
+    "geom-gcn": make.geom_gcn,
     "ogb-csv": make.ogb_csv,
     "ogb-binary": make.ogb_binary,
     "ogb-compressed": partial(make.ogb_binary, save=np.savez_compressed),
@@ -280,3 +281,68 @@ def test_graphland_gives_a_typed_table_in_row_order(tmp_path):
     np.testing.assert_array_equal(parsed.labels, [0, np.nan, *Y[2:]])
     make.graphland(tmp_path, "hm-prices", "regression")
     assert read_named("HM-prices", tmp_path).labels is None
+
+
+@pytest.mark.parametrize(
+    ("writer", "features"),
+    [
+        (make.geom_gcn, X),
+        (make.actor, X > 0),
+        (make.musae, X),
+        (make.attributed, X),
+        (make.npy_set, X),
+        (make.airports, None),
+    ],
+)
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])
+@pytest.mark.filterwarnings("error::pyagc.utils.errors.PyagcWarning")
+def test_the_label_is_no_feature_in_any_order_of_rows(tmp_path, writer, features, line_end):
+    writer(tmp_path / "raw")
+    for file in [*tmp_path.glob("raw/*.txt"), *tmp_path.glob("raw/*.edgelist")]:
+        lines = file.read_bytes().splitlines()
+        first = lines[0].startswith(b"node")
+        lines[first:] = lines[first:][::-1]
+        file.write_bytes(line_end.join(lines))
+    graph = load_graph(tmp_path)
+    order = np.arange(N) if graph.ids is None else np.argsort(-graph.ids)
+    assert {tuple(sorted(order[pair])) for pair in graph.adjacency.edge_index().T} == PAIRS
+    np.testing.assert_array_equal(graph.labels[order], Y)
+    np.testing.assert_array_equal(dense(graph.features), features)
+
+
+def test_a_numpy_set_keeps_weights_and_runs_no_pickle(tmp_path):
+    make.npy_set(tmp_path)
+    np.save(tmp_path / "acm_adj.npy", 3 * make.ADJACENCY.toarray().astype(np.uint8))
+    assert set(read_layout(tmp_path / "acm_feat.npy").weights) == {3}
+    np.save(tmp_path / "acm_feat.npy", np.array(sp.csr_matrix(X), object))
+    with pytest.raises(InputError, match="pickled"):
+        read_layout(tmp_path)
+    make.npy_set(tmp_path, "dblp")
+    with pytest.raises(InputError, match="acm, dblp"):
+        read_layout(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("writer", "message"),
+    [
+        (make.ogb_mag, "Only the paper nodes"),
+        (partial(make.ogb_binary, edge_feat=EDGES.T), "features of the edges"),
+        (partial(make.musae, target=Y + 0.5), "quantity"),
+        (partial(make.gnn_benchmark, edge_weight=Y), "not read.*'edge_weight'"),
+        (partial(make.gnn_benchmark, labels=X), "5 labels"),
+    ],
+)
+def test_data_that_is_not_read_is_a_warning(tmp_path, writer, message):
+    writer(tmp_path)
+    with pytest.warns(PyagcWarning, match=message):
+        read_layout(tmp_path)
+
+
+def test_a_fraction_is_no_node(tmp_path):
+    make.graphland(tmp_path)
+    (tmp_path / "hm-categories/raw/hm-categories/edgelist.csv").write_text("a,b\n0,1\n1,2.7\n")
+    make.attributed(tmp_path / "wiki")
+    (tmp_path / "wiki/edgelist.txt").write_text("0 1\n1 2.7\n")
+    for name in "hm-categories", "wiki":
+        with pytest.raises(InputError, match="damaged"):
+            read_layout(tmp_path / name)

@@ -1,4 +1,5 @@
 import http.server
+import inspect
 import shutil
 import socket
 import threading
@@ -6,8 +7,11 @@ import time
 import zipfile
 
 import pytest
+from torch_geometric import datasets as pyg
+from torch_geometric.data import download_google_url
 
-from pyagc.io.datasets import is_name, read_named
+from pyagc.io.datasets import is_name, locate, read_named
+from pyagc.io.datasets.catalog import lookup
 from pyagc.utils import transfer
 from pyagc.utils.errors import InputError
 from tests.io.datasets import layouts as make
@@ -213,7 +217,19 @@ def test_offline_the_error_says_what_to_put_where(offline, tmp_path, name, words
         ("mag", make.ogb_mag, "ogbn-mag"),
         ("wiki_cs", make.wikics, "WikiCS/raw"),
         ("reddit", make.graphsaint, "Reddit2/raw"),
-        ("reddit", make.reddit, "Reddit/raw"),
+        ("reddit-dgl", make.reddit, "Reddit/raw"),
+        ("corafull", lambda folder: make.gnn_benchmark(folder, "cora"), "cora/raw"),
+        ("texas", make.geom_gcn, "texas/raw"),
+        ("texas", lambda folder: make.gnn_benchmark(folder, "texas"), "."),
+        ("actor", make.actor, "Actor/raw"),
+        ("chameleon", make.geom_gcn, "chameleon/geom_gcn/raw"),
+        ("flickr-attributed", make.attributed, "Flickr/raw"),
+        ("wiki", make.attributed, "wiki/raw"),
+        ("wiki", lambda folder: make.gnn_benchmark(folder, "wiki"), "."),
+        ("USA", make.airports, "usa/raw"),
+        ("acm", make.npy_set, "acm"),
+        ("dblp-authors", lambda folder: make.npy_set(folder, "dblp"), "dblp"),
+        ("uat", lambda folder: make.npy_set(folder, "uat"), "uat"),
         ("corafull", lambda folder: make.gnn_benchmark(folder, "cora"), "CoraFull/cora/raw"),
         ("My-Graph", lambda folder: make.gnn_benchmark(folder, "my_graph"), "."),
     ],
@@ -229,3 +245,83 @@ def test_an_unknown_name_offers_the_nearest(offline, tmp_path):
     assert not is_name("citeser", tmp_path)
     with pytest.raises(InputError, match="Did you mean 'citeseer'"):
         read_named("citeser", tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "writer", "folder"),
+    [
+        ("cora", lambda folder: make.gnn_benchmark(folder, "cora"), "cora/raw"),
+        ("cora", lambda folder: make.gnn_benchmark(folder, "cora"), "."),
+        ("cora", lambda folder: make.planetoid(folder, "citeseer"), "Cora/raw"),
+        ("citeseer", make.attributed, "citeseer/raw"),
+        ("reddit", make.reddit, "Reddit/raw"),
+        ("flickr", make.attributed, "flickr/raw"),
+        ("flickr", lambda folder: make.gnn_benchmark(folder, "flickr"), "."),
+        ("dblp", lambda folder: make.npy_set(folder, "dblp"), "dblp"),
+        ("mag", make.attributed, "mag/raw"),
+        ("photo", lambda folder: make.gnn_benchmark(folder, "ms_academic_cs"), "Photo/raw"),
+        ("chameleon", lambda folder: make.musae(folder, "chameleon"), "chameleon/raw"),
+        ("wiki", make.wikics, "wiki"),
+    ],
+)
+def test_another_dataset_under_the_name_does_not_count(offline, tmp_path, name, writer, folder):
+    writer(tmp_path / folder)
+    with pytest.raises(InputError, match=r"could not be downloaded.*is of another dataset"):
+        read_named(name, tmp_path)
+
+
+def test_a_download_beside_another_dataset_leaves_both_readable(site, tmp_path):
+    make.graphsaint(site / "flickr")
+    make.attributed(tmp_path / "root/Flickr/raw")
+    found = [read_named(name, tmp_path / "root").info for name in ("flickr", "flickr-attributed")]
+    assert [info.format for info in found] == ["GraphSAINT", "PANE attributed graph"]
+    assert found[0].notes[0].startswith("This is GraphSAINT's Flickr")
+    assert found[1].notes[0].startswith("This is the Flickr of 7,575 users")
+
+
+def test_a_download_does_not_replace_a_namesake_of_its_file(site, tmp_path):
+    make.gnn_benchmark(site / "chameleon", "chameleon")
+    make.musae(tmp_path / "root/chameleon/raw", "chameleon")
+    with pytest.raises(InputError, match=r"is taken.*is of another dataset"):
+        read_named("chameleon", tmp_path / "root")
+
+
+@pytest.mark.parametrize("file", ["acm.mat", "wiki/edges.csv", "europe.csv"])
+def test_an_everyday_name_finds_the_users_file(offline, tmp_path, file):
+    made = make.made((tmp_path / file).parent) / file.rpartition("/")[2]
+    made.touch()
+    name = file.partition("/")[0].partition(".")[0]
+    assert locate(name, tmp_path) in (made, tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("name", "writer", "wrapper", "note"),
+    [
+        ("wiki", make.attributed, "wiki.attr", None),
+        ("flickr-attributed", make.attributed, "flickr.attr", "7,575 users, as in"),
+        ("acm", make.npy_set, "acm", None),
+        ("dblp-authors", lambda folder: make.npy_set(folder, "dblp"), "dblp", "authors, as in"),
+        ("usa-airports", make.airports, None, None),
+        ("dblp", lambda folder: make.gnn_benchmark(folder, "dblp"), None, "called dblp-authors"),
+    ],
+)
+def test_the_graphs_of_clustering_papers_download(site, tmp_path, name, writer, wrapper, note):
+    writer(site / name if wrapper is None else site / "source" / wrapper)
+    if wrapper is not None:
+        (site / "source/README").touch()
+        shutil.make_archive(str(site / name / wrapper), "zip", site / "source")
+    for _ in "downloaded", "in place":
+        parsed = read_named(name, tmp_path / "root")
+        assert parsed.labels.tolist() == make.Y.tolist()
+        assert note is None or any(note in sentence for sentence in parsed.info.notes)
+        shutil.rmtree(site / name, ignore_errors=True)
+
+
+def test_addresses_are_those_of_pyg():
+    template = inspect.getsource(download_google_url).split("f'")[1].split("'")[0]
+    for name in "wiki", "blogcatalog", "flickr-attributed":
+        key = pyg.AttributedGraphDataset.datasets[name.removesuffix("-attributed")]
+        assert list(lookup(name).urls.values()) == [template.format(id=key)]
+    for name in "usa", "brazil", "europe":
+        theirs = [url.format(name) for url in (pyg.Airports.edge_url, pyg.Airports.label_url)]
+        assert list(lookup(name).urls.values()) == theirs
