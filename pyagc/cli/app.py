@@ -1,7 +1,5 @@
 """The commands, and how errors and warnings reach the terminal."""
 
-import os
-import signal
 import sys
 import warnings
 from collections.abc import Sequence
@@ -18,8 +16,16 @@ from pyagc.cli.inspect import inspect
 from pyagc.cli.methods import methods
 from pyagc.cli.predict import predict
 from pyagc.cli.printing import tell
+from pyagc.cli.startup import command_process
+from pyagc.utils.atomic import NO_ROOM
 from pyagc.utils.errors import InputError
 from pyagc.utils.spelling import spelling
+
+_NO_MEMORY = (
+    "Memory ran out. Pass --memory-limit to keep large arrays on disk. A method that trains needs "
+    "less with a smaller --set batch_size=N or --set hidden_channels=N; on a GPU, --device cpu "
+    "may have more room."
+)
 
 app = typer.Typer(
     help="Find and explain groups in graphs whose nodes carry attributes.",
@@ -59,20 +65,22 @@ def _fail(message: str, status: int) -> NoReturn:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command line. A user's mistake exits with 2 and a message."""
-    # Huge pages spare torch's large tensors most of their page faults; torch reads this once.
-    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
-    # Leaving by an exception lets half-written folders be removed.
-    previous = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
-        with warnings.catch_warnings(), spelling(as_flag):
+        with command_process(arguments is None), warnings.catch_warnings(), spelling(as_flag):
             warnings.showwarning = _show_warning  # type: ignore[assignment]
             app(args=arguments, prog_name="pyagc")
     except InputError as error:
         _fail(str(error), 2)
     except OSError as error:
         place = f": {error.filename}" if error.filename else ""
-        _fail(f"{error.strerror or error}{place}. Earlier results were left as they were.", 2)
+        remedy = " Make room there, or write elsewhere." if error.errno in NO_ROOM else ""
+        cause = error.strerror or error
+        _fail(f"{cause}{place}.{remedy} Earlier results were left as they were.", 2)
     except MemoryError:
-        _fail("Memory ran out. Pass --memory-limit, or --set batch_size=N to train in batches.", 2)
-    finally:
-        signal.signal(signal.SIGTERM, previous)
+        _fail(_NO_MEMORY, 2)
+    except RuntimeError as error:
+        from pyagc.ops.torch_internals import is_out_of_memory
+
+        if not is_out_of_memory(error):
+            raise
+        _fail(_NO_MEMORY, 2)

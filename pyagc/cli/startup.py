@@ -1,8 +1,32 @@
-"""Importing the heavy libraries, which is much of a short job."""
+"""What a command sets in its process, and importing the heavy libraries."""
 
 import gc
+import os
+import signal
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from importlib import import_module
+
+# Huge pages spare torch's large tensors most of their page faults; torch reads this once.
+_HUGE_PAGES = "THP_MEM_ALLOC_ENABLE"
+
+
+@contextmanager
+def command_process(exits_after: bool) -> Iterator[None]:
+    """Set the process up for a command, and put it back for a program that goes on."""
+    with ExitStack() as undo:
+        if _HUGE_PAGES not in os.environ:
+            os.environ[_HUGE_PAGES] = "1"
+            undo.callback(os.environ.pop, _HUGE_PAGES, None)
+        if threading.current_thread() is threading.main_thread():
+            # Leaving by an exception lets half-written folders be removed.
+            previous = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+            undo.callback(signal.signal, signal.SIGTERM, previous or signal.SIG_DFL)
+        if not exits_after and not gc.get_freeze_count():
+            undo.callback(gc.unfreeze)
+        yield
 
 
 def import_estimator() -> None:
