@@ -1,8 +1,11 @@
+import weakref
+
 import numpy as np
 import pytest
+import torch
 
 from pyagc.ops import propagation
-from pyagc.ops.propagation import propagate
+from pyagc.ops.propagation import as_tensor, propagate
 from tests.graphs import planted
 
 
@@ -39,3 +42,16 @@ def test_no_edges():
     np.testing.assert_array_equal(
         propagate(np.zeros(4, np.int64), np.empty(0, np.int32), None, x), x
     )
+
+
+def test_a_read_only_array_becomes_a_tensor_on_its_memory_without_a_warning(monkeypatch):
+    seen, from_numpy = [], torch.from_numpy  # torch warns only once, so its argument is checked.
+    monkeypatch.setattr(torch, "from_numpy", lambda array: seen.append(array) or from_numpy(array))
+    array = np.arange(6.0)
+    array.flags.writeable = False
+    tensor = as_tensor(array)
+    assert (seen[0].flags.writeable, array.flags.writeable) == (True, False)
+    assert tensor.data_ptr() == array.ctypes.data
+    alive = weakref.ref(array)
+    del array, seen[0]
+    assert alive() is not None

@@ -1,11 +1,18 @@
+import ctypes
+import errno
+import os
 import shutil
+import struct
+import tempfile
 from types import SimpleNamespace
 
 import numpy as np
+import psutil
 import pytest
 
+from pyagc.utils import memory
 from pyagc.utils.errors import InputError
-from pyagc.utils.memory import allocate, anonymous_memory, blocks, check_fits
+from pyagc.utils.memory import allocate, anonymous_memory, blocks, check_fits, peak_memory
 
 
 def test_an_array_goes_to_disk_only_when_the_limit_leaves_no_room():
@@ -31,3 +38,38 @@ def test_refusals_give_the_estimate_and_the_remedy(monkeypatch):
 
 def test_blocks_cover_a_range():
     assert list(blocks(range(2, 9), 3)) == [slice(2, 5), slice(5, 8), slice(8, 9)]
+
+
+def test_a_full_disk_is_an_error_before_a_spilled_array_is_touched(monkeypatch):
+    def full(*arguments):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "posix_fallocate", full, raising=False)
+    with pytest.raises(OSError, match="No space") as failure:
+        allocate((1024, 1024), limit=1)
+    assert failure.value.filename == tempfile.gettempdir()
+
+
+def test_the_peak_is_at_least_what_is_held():
+    assert 2**20 < anonymous_memory() <= peak_memory()
+
+
+def test_on_a_mocked_windows_mapped_files_do_not_count(monkeypatch):
+    info = SimpleNamespace(rss=900, private=100, peak_wset=1000)
+    monkeypatch.setattr(memory, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(psutil.Process, "memory_info", lambda process: info)
+    assert (anonymous_memory(), peak_memory()) == (100, 1000)
+
+
+def test_on_a_mocked_macos_the_footprint_counts_and_the_peak_is_in_bytes(monkeypatch):
+    resource = pytest.importorskip("resource")
+
+    def proc_pid_rusage(process_id, flavor, usage):
+        # A UUID, six counters, the resident size, the footprint, and two times.
+        struct.pack_into("16x6Q4Q", usage, 0, *range(6), 900, 100, 7, 8)
+        return 0
+
+    monkeypatch.setattr(memory, "sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr(ctypes, "CDLL", lambda _: SimpleNamespace(proc_pid_rusage=proc_pid_rusage))
+    monkeypatch.setattr(resource, "getrusage", lambda who: SimpleNamespace(ru_maxrss=1000))
+    assert (anonymous_memory(), peak_memory()) == (100, 1000)
