@@ -73,6 +73,10 @@ class SharedChange:
         self._undo_if_unused()
 
 
+#: For calls of scikit-learn. It checks its input under ``warnings.catch_warnings``, and two threads
+#: that do so at once can leave the filters changed for good.
+warning_filter_lock = Lock()
+
 _thread_pools = cache(ThreadpoolController)
 
 #: Keeps BLAS from starting threads within ours.
