@@ -8,7 +8,7 @@ from torch import Tensor
 from pyagc.clusters.base_cluster_head import BaseClusterHead
 from pyagc.partition.kmeans.torch_kmeans import TorchKMeans
 from pyagc.utils.errors import InputError
-from pyagc.utils.process_state import one_blas_thread
+from pyagc.utils.process_state import one_blas_thread, warning_filter_lock
 
 _BACKENDS = ("torch", "triton", "sklearn")
 
@@ -63,7 +63,8 @@ class KMeansClusterHead(BaseClusterHead):
             from sklearn.cluster import KMeans
 
             kmeans = KMeans(**options)
-            with one_blas_thread():  # scikit-learn's own limit is not safe among threads.
+            # scikit-learn sets the same limit, but not safely among threads.
+            with warning_filter_lock(), one_blas_thread():
                 labels = kmeans.fit_predict(z.numpy(force=True))
         else:
             kmeans = TorchKMeans(**options)

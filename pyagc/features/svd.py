@@ -10,6 +10,7 @@ import numpy as np
 import scipy.linalg
 
 from pyagc.graph import Matrix
+from pyagc.utils.process_state import warning_filter_lock
 
 _NO_VARIANCE = 1e-6  # As a share of the first axis's.
 
@@ -19,7 +20,8 @@ def main_directions(matrix: Matrix, width: int, iterations: int | str = 4) -> np
     from sklearn.utils.extmath import randomized_svd
 
     width = min(width, *matrix.shape)
-    directions = randomized_svd(matrix, width, n_iter=iterations, random_state=0)[2]
+    with warning_filter_lock():
+        directions = randomized_svd(matrix, width, n_iter=iterations, random_state=0)[2]
     return np.ascontiguousarray(directions.T, np.float32)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from pyagc.graph.csr import Adjacency
 from pyagc.utils.memory import blocks
-from pyagc.utils.process_state import one_blas_thread
+from pyagc.utils.process_state import one_blas_thread, warning_filter_lock
 
 EXACT_ROWS = 20_000
 _CELL_ROWS = 500
@@ -48,7 +48,8 @@ def _approximate(x: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:
     n_cells = max(len(x) // max(_CELL_ROWS, 4 * k), 1)
     sample = x[rng.permutation(len(x))[: _SAMPLE_PER_CELL * n_cells]]
     kmeans = KMeans(n_cells, init=sample[:n_cells], max_iter=_KMEANS_ROUNDS, tol=0)
-    with one_blas_thread():  # scikit-learn sets the same limit, but not safely among threads.
+    # scikit-learn sets the same limit, but not safely among threads.
+    with warning_filter_lock(), one_blas_thread():
         kmeans.fit(sample)
     cells = nearest_points(x, kmeans.cluster_centers_, min(_CELLS_PER_POINT, n_cells))
     found = np.empty((len(x), k), np.int64)

@@ -13,6 +13,7 @@ from pyagc.ops.row_math import read_rows
 from pyagc.partition.choose_k import Trials
 from pyagc.partition.kmeans.restarts import kmeans
 from pyagc.utils.arrays import sample_rows, unit_rows
+from pyagc.utils.process_state import warning_filter_lock
 from pyagc.utils.runtime import Runtime
 
 _HOPS, _LEARNED = 6, 0.7
@@ -177,8 +178,9 @@ def _try(x: np.ndarray, adjacency: Adjacency, runtime: Runtime) -> list[tuple[fl
 
 def _agreement(a: np.ndarray, b: np.ndarray) -> float:
     """NMI, less what so many groups would share by chance."""
-    chance = normalized_mutual_info_score(a, np.random.default_rng(0).permutation(b))
-    return (normalized_mutual_info_score(a, b) - chance) / max(1 - chance, 1e-9)
+    with warning_filter_lock():
+        chance = normalized_mutual_info_score(a, np.random.default_rng(0).permutation(b))
+        return (normalized_mutual_info_score(a, b) - chance) / max(1 - chance, 1e-9)
 
 
 def _ramp(value: float, start: float, end: float) -> float:
