@@ -46,7 +46,7 @@ def _clear_abandoned_drafts(target: Path) -> None:
 
 
 @contextmanager
-def _draft_of(target: Path) -> Iterator[Path]:
+def draft_of(target: Path) -> Iterator[Path]:
     """Yield a free path beside `target`, and remove whatever is there afterwards."""
     target.parent.mkdir(parents=True, exist_ok=True)
     _clear_abandoned_drafts(target)
@@ -66,7 +66,7 @@ def _draft_of(target: Path) -> Iterator[Path]:
 def atomic_file(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield an empty file that replaces `path` if the block succeeds."""
     target = Path(path).resolve()
-    with _draft_of(target) as draft:
+    with draft_of(target) as draft:
         draft.touch()
         yield draft
         _flush(draft)
@@ -81,7 +81,7 @@ def atomic_folder(path: str | os.PathLike[str]) -> Iterator[Path]:
     """
     target = Path(path).resolve()
     old = _sibling(target, "old")
-    with _draft_of(target) as draft:
+    with draft_of(target) as draft:
         draft.mkdir()
         yield draft
         for file in draft.rglob("*"):

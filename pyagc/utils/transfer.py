@@ -4,7 +4,6 @@ import errno
 import http.client
 import logging
 import shutil
-import tempfile
 import threading
 import urllib.error
 import urllib.request
@@ -15,6 +14,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from pyagc._version import __version__
+from pyagc.utils.atomic import draft_of
 from pyagc.utils.errors import InputError
 from pyagc.utils.progress import progress
 
@@ -127,9 +127,9 @@ def staging_folder(root: Path) -> Iterator[Path]:
     """A temporary folder in `root`. Folders that were made only to hold it go with it."""
     made = [folder for folder in (root, *root.parents) if not folder.exists()]
     try:
-        root.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".download-", dir=root) as folder:
-            yield Path(folder)
+        with draft_of(root / "download") as folder:
+            folder.mkdir()
+            yield folder
     finally:
         for empty in made:
             with suppress(OSError):

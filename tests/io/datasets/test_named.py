@@ -325,3 +325,10 @@ def test_addresses_are_those_of_pyg():
     for name in "usa", "brazil", "europe":
         theirs = [url.format(name) for url in (pyg.Airports.edge_url, pyg.Airports.label_url)]
         assert list(lookup(name).urls.values()) == theirs
+
+
+def test_what_a_killed_download_left_is_cleared(site, tmp_path):
+    make.planetoid(site / "cora")
+    make.planetoid(tmp_path / "root/.download.partial-0a1b2c3d/files")
+    read_named("cora", tmp_path / "root")
+    assert [path.name for path in (tmp_path / "root").iterdir()] == ["Cora"]
