@@ -21,13 +21,16 @@ def number_or_nan(value: Any) -> float:
         return np.nan
 
 
+def _plain(cell: Any) -> Any:
+    if isinstance(cell, list | tuple | set):
+        return [str(item) for item in cell]
+    is_past_floats = isinstance(cell, int) and np.isnan(number_or_nan(cell))
+    return str(cell) if is_past_floats else cell
+
+
 def typed_column(cells: list[Any]) -> pd.Series:
     """A typed column where the values agree, with lists of text kept and the rest as text."""
-    cells = [
-        [str(item) for item in cell] if isinstance(cell, list | tuple | set) else cell
-        for cell in cells
-    ]
-    column = pd.Series(np.fromiter(cells, object, len(cells)))
+    column = pd.Series(np.fromiter(map(_plain, cells), object, len(cells)))
     present = column.dropna()
     if all(isinstance(cell, list) for cell in present):
         return column

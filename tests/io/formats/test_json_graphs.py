@@ -88,3 +88,10 @@ def test_in_a_folder_it_yields_to_tables(tmp_path):
     assert load_graph(tmp_path).info.format == "json"
     write(tmp_path, "edges.csv", "source,target\na,b\nb,c\n")
     assert load_graph(tmp_path).n_nodes == 3
+
+
+@pytest.mark.parametrize("other", [1, 10**400], ids=["small", "huge"])
+def test_a_number_past_floats_is_text(tmp_path, other):
+    nodes = [{"id": "a", "code": 10**400}, {"id": "b", "code": other}]
+    parsed = read(saved(tmp_path, {"nodes": nodes, "links": []}))
+    assert parsed.table["code"].tolist() == [str(10**400), str(other)]
