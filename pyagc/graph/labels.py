@@ -31,18 +31,6 @@ def mask_splits(masks: dict[str, np.ndarray], n_nodes: int) -> dict[str, np.ndar
     return splits
 
 
-def single_task(labels: np.ndarray, notes: list[str]) -> np.ndarray | None:
-    """One label per node, from a column or from one-hot rows; None for several tasks."""
-    if labels.ndim != 2:
-        return labels
-    if labels.shape[1] == 1:
-        return labels[:, 0]
-    if np.isin(labels, (0, 1)).all() and labels.sum(axis=1).max(initial=0) <= 1:
-        return np.where(labels.any(axis=1), labels.argmax(axis=1), -1)
-    notes.append(f"Each node has {labels.shape[1]} labels and no single class, so none is scored.")
-    return None
-
-
 def one_class_each(values: Any, n_nodes: int) -> np.ndarray | None:
     """A class per node from a vector or a one-hot matrix, dense or sparse; else None."""
     shape = values.shape
