@@ -93,6 +93,7 @@ def _of_column(name: str, role: str, cells: pd.Series, sample: Sample, level: fl
         rows, (codes, terms) = np.arange(len(cells)), pd.factorize(cells)
         terms = ["yes" if term else "no" for term in terms] if role == "boolean" else terms
     present = sp.csr_array((np.ones(len(rows), bool), (rows, codes)), (len(cells), len(terms)))
+    present.sum_duplicates()  # SciPy 1.13.0 leaves them.
     return _of_terms(lambda i: (name, str(terms[i])), role, present, sample, level)
 
 

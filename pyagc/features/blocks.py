@@ -168,7 +168,9 @@ class TagsBlock(VectorBlock):
         at = pc.index_in(pc.list_flatten(lists), terms).fill_null(-1).to_numpy()
         lengths = pc.list_value_length(lists).fill_null(0).to_numpy()
         rows, at = np.repeat(np.arange(len(lists)), lengths)[at >= 0], at[at >= 0]
-        return sp.csr_array((np.ones(len(at), np.float32), (rows, at)), (len(lists), len(terms)))
+        counts = sp.csr_array((np.ones(len(at), np.float32), (rows, at)), (len(lists), len(terms)))
+        counts.sum_duplicates()  # SciPy 1.13.0 leaves them.
+        return counts
 
     def _learn(self, series: pd.Series, max_width: int) -> None:
         lists = self._lists(series)
@@ -191,7 +193,11 @@ class TextBlock(TagsBlock):
     """TF-IDF of a cell's words."""
 
     def _lists(self, series: pd.Series) -> pa.Array:
-        return split_words(series)
+        return split_words(series, self.state.meta.get("triples", False))
+
+    def _learn(self, series: pd.Series, max_width: int) -> None:
+        self.state.meta["triples"] = True  # Models that lack this key know such runs whole.
+        super()._learn(series, max_width)
 
 
 @cache

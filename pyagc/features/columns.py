@@ -39,6 +39,7 @@ def _reading(
     options: ColumnOptions,
     delimiter: str | None,
     usual: Callable[[str], Any],
+    info: ReadInfo,
 ) -> dict[str, Any]:
     """How a text column is spelt: as stated, else as it proves, else as is `usual`."""
     if kind not in ("number", "date", "tags") or not pa.types.is_large_string(column.type):
@@ -52,7 +53,7 @@ def _reading(
     if kind == "number":
         mark, doubt = (options.decimal, None) if options.decimal else values.decimal_mark(text)
         if mark is None and doubt is not None:
-            mark = values.choose_decimal(name, text, delimiter, usual("decimal"))
+            mark = values.choose_decimal(name, text, delimiter, usual("decimal"), info)
         return {"decimal": mark} if mark else {}
     order, doubt = day_order(text) if options.day_first is None else (options.day_first, None)
     if order is None and doubt is not None and (order := usual("day_first")) is None:
@@ -149,7 +150,7 @@ def read_columns(
     specs, typed = [], {}
     for name, column in columns.items():
         role, reason = roles[name]
-        reading = _reading(name, role, column, options, table.attrs.get("delimiter"), usual)
+        reading = _reading(name, role, column, options, table.attrs.get("delimiter"), usual, info)
         spec = Column(name, role, reason, reading)
         if spec.used:
             series = _read(column, spec, info, strict=name in stated)
@@ -157,6 +158,8 @@ def read_columns(
                 spec = Column(name, *idle)
             else:
                 typed[name] = series
+        elif role == "dropped" and name not in stated:
+            info.note(f"Column {quote(name)} is not used: it holds {reason}.", warning=True)
         if name in described and spec.used:
             spec = Column(name, DESCRIBE_ONLY, f"read as {role}", reading | {"kind": role})
         elif name in described:
@@ -198,7 +201,7 @@ def read_as(
     delimiter, typed = table.attrs.get("delimiter"), {}
     for spec, name in zip(wanted, found, strict=True):
         column, kind = values.as_arrow(table[name]), str(spec.kind)
-        reading = _reading(spec.name, kind, column, options, delimiter, spec.reading.get)
+        reading = _reading(spec.name, kind, column, options, delimiter, spec.reading.get, info)
         again = Column(spec.name, kind, spec.reason, spec.reading | reading)
         typed[spec.name] = _read(column, again, info, strict=spec.used)
     return pd.DataFrame(typed, index=pd.RangeIndex(len(table)), copy=False)

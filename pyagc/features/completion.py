@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from pyagc.features.stated import ColumnOptions
+from pyagc.features.stated import ColumnOptions, unwanted_columns
 from pyagc.features.transformer import FeatureTransformer
 from pyagc.features.wide import as_points
 from pyagc.graph import Column, Graph, ReadInfo
@@ -51,11 +51,13 @@ def make_features(
         typed = transformer.fit(table, matrix, options, info)
         info.columns += transformer.columns
         _note_unused(transformer.columns, options.text_model, info)
-        if not any(column.used for column in transformer.columns):
-            graph.table = typed if typed.shape[1] else None
-            return
-    graph.table, graph.transformer = typed, transformer
-    graph.features = transformer.transform(typed, matrix)
+    kept = table.drop(columns=unwanted_columns(list(table), transformer.columns, options))
+    graph.raw_table = kept if kept.shape[1] else None
+    if any(column.used for column in transformer.columns):
+        graph.table, graph.transformer = typed, transformer
+        graph.features = transformer.transform(typed, matrix)
+    elif typed.shape[1]:
+        graph.table = typed
 
 
 def join_neighbors(graph: Graph, k: int | None, fitted: FeatureTransformer | None) -> None:

@@ -42,7 +42,8 @@ _NO_WEIGHT_WORDS = ID_WORDS | {
     "day", "hour", "since", "created", "updated", "at", "start", "end", "type", "kind", "label",
     "class", "category", "group", "layer", "relation", "book", "season", "chapter", "episode",
     "distance", "dist", "lat", "lon", "latitude", "longitude", "code", "port", "sign", "directed",
-    "color", "colour",
+    "color", "colour", "zip", "zipcode", "postcode", "postal", "plz", "fips", "phone", "sku",
+    "isbn", "status", "version", "yr", "epoch", "unixtime", "when", "datum", "jahr",
 }  # fmt: skip
 
 
@@ -96,7 +97,8 @@ def weight_rank(name: str) -> int:
     parts = words(name)
     if _WEIGHT_WORDS & set(parts):
         return WEIGHT if len(parts) == 1 else WEIGHT_IN_NAME
-    return MAYBE_WEIGHT if parts and not _NO_WEIGHT_WORDS & set(parts) else NO_WEIGHT
+    numbered = len(parts) > 1 and parts[-1] in ("number", "no", "nr")  # as in flight_number
+    return MAYBE_WEIGHT if parts and not (numbered or _NO_WEIGHT_WORDS & set(parts)) else NO_WEIGHT
 
 
 def match(name: str, names: Sequence[str]) -> int | None:

@@ -6,12 +6,16 @@ import pyarrow.compute as pc
 
 from pyagc.features import name_words, values
 from pyagc.features.dates import to_dates
+from pyagc.features.words import count_han_words, count_run_on_words
 from pyagc.utils.arrays import sample_rows
 
 SAMPLE_ROWS = 20_000
 _FEW_ROWS = 200
 _MOSTLY = 0.9
+_SENTENCE = 4  # words
 _VECTOR = r"^\[[-+\d\se,]*\.[-+\d\se,.]*\]$"
+# Each number and each date holds one of these.
+_OF_A_NUMBER = (*"0123456789", "inf")
 _VECTORS = "dropped", "lists of numbers; pass them as ready-made features"
 _CODE_WORDS = {
     "code", "zip", "zipcode", "postcode", "type", "category", "class", "group", "region", "dept",
@@ -27,6 +31,8 @@ def _mostly(valid: np.ndarray) -> bool:
 
 def tag_separator(text: pa.Array) -> str | None:
     """The separator by which cells split into short pieces that recur."""
+    if not values.any_holds(text, ";|,[{"):
+        return None
     bracketed = (
         values.flags(pc.match_substring_regex(text, r"^\[.*\]$|^\{[^:]*\}$")).mean() > _MOSTLY
     )
@@ -76,10 +82,12 @@ def _text_role(name: str, text: pa.Array) -> tuple[str, str]:
     if tag_separator(text):
         return "tags", "lists of short values"
     pieces = pc.list_flatten(pc.utf8_split_whitespace(text))
-    unspaced = pc.mean(pc.count_substring_regex(text[:_FEW_ROWS], r"\p{Han}")).as_py()
-    length = len(pieces) / len(text) + unspaced / 2
+    length = len(pieces) / len(text) + count_han_words(text[:_FEW_ROWS])
+    run_on = count_run_on_words(text[:_FEW_ROWS])
+    if run_on >= _SENTENCE and n_distinct > len(text) / 3:  # Else names of people or categories.
+        length = max(length, run_on)
     recurring = len(pieces.unique()) < 0.5 * n_distinct
-    if length >= 4 or (length >= 1.5 and n_distinct > 20 and (recurring or length >= 2.5)):
+    if length >= _SENTENCE or (length >= 1.5 and n_distinct > 20 and (recurring or length >= 2.5)):
         return "text", f"about {length:.0f} words a cell"
     if unique:
         return "identifier", "a different value in almost every row"
@@ -112,6 +120,8 @@ def guess_role(name: str, column: pa.Array) -> tuple[str, str]:
     if numbers is None:
         if np.isfinite(values.to_booleans(cells)).all():
             return "boolean", "true or false"
+        if not values.any_holds(pc.utf8_lower(values.normalized(cells)), _OF_A_NUMBER):
+            return _text_role(name, cells)
         numbers = values.to_numbers_either_way(cells)
     dated = {"date", "day", "dob", "birthday"} & set(name_words.words(name))
     if _mostly(~np.isnan(numbers)) or values.is_numeric(column):

@@ -12,6 +12,7 @@ _SYNONYMS = {
     "numeric": "number", "float": "number", "int": "number", "categorical": "category",
     "bool": "boolean", "datetime": "date", "list": "tags",
 }  # fmt: skip
+_DROPPED, _NOT_CHOSEN = ("dropped", "as stated"), ("dropped", "not chosen")
 
 
 class ColumnOptions(Protocol):
@@ -35,20 +36,25 @@ class ColumnOptions(Protocol):
     def column_weight(self) -> Mapping[str, float]: ...
 
 
+def _spelt(name: str, header: list[str]) -> str | None:
+    at = headings.match(name, header)
+    return None if at is None else header[at]
+
+
 def _named(name: str, header: list[str], option: str) -> str:
-    at = headings.match(str(name), header)
-    if at is None:
+    if (found := _spelt(str(name), header)) is None:
         raise unknown_name("column", name, header, option)
-    return header[at]
+    return found
+
+
+def _parts(name: str, header: list[str]) -> list[str]:
+    """``a,b`` names two columns, unless one is called so."""
+    return [name] if _spelt(name, header) else name.split(",")
 
 
 def named_columns(names: Iterable[str], header: list[str], option: str) -> set[str]:
-    """The columns that `names` stand for. ``a,b`` is two, unless a column has that name."""
-    found = set()
-    for name in map(str, names):
-        parts = [name] if headings.match(name, header) is not None else name.split(",")
-        found |= {_named(part, header, option) for part in parts}
-    return found
+    """The columns that `names` stand for."""
+    return {_named(part, header, option) for name in names for part in _parts(str(name), header)}
 
 
 def stated_roles(header: list[str], options: ColumnOptions) -> dict[str, tuple[str, str]]:
@@ -69,8 +75,18 @@ def stated_roles(header: list[str], options: ColumnOptions) -> dict[str, tuple[s
         )
     if options.columns is not None:
         chosen = named_columns(options.columns, header, "columns") | described
-        stated |= {name: ("dropped", "not chosen") for name in header if name not in chosen}
-    return stated | dict.fromkeys(dropped, ("dropped", "as stated"))
+        stated |= {name: _NOT_CHOSEN for name in header if name not in chosen}
+    return stated | dict.fromkeys(dropped, _DROPPED)
+
+
+def unwanted_columns(header: list[str], columns: list[Column], options: ColumnOptions) -> list[str]:
+    """Those in `header` that the user left out, now or when a model's `columns` were read."""
+    names = [c.name for c in columns if (c.role, c.reason) in (_DROPPED, _NOT_CHOSEN)]
+    names += [name for given in options.drop for name in _parts(str(given), header)]
+    known = set(header)
+    found = (name if name in known else _spelt(name, header) for name in names)
+    typed = {column.name for column in columns if column.kind}
+    return [name for name in found if name is not None and name not in typed]
 
 
 def stated_weights(columns: list[Column], options: ColumnOptions) -> dict[str, float]:

@@ -87,6 +87,10 @@ class FeatureTransformer:
                 else:
                     self.columns[i] = Column(column.name, "dropped", "no words or tags recur")
                     del typed[column.name]
+                    info.note(
+                        f"Column {quote(column.name)} is not used: no words or tags recur in it.",
+                        warning=True,
+                    )
         stated_weights(self.columns, options)  # A column may have proved to give nothing.
         if counted:
             self._counts = wide.fit_wide(wide.count_matrix(typed, counted), len(self._blocks))

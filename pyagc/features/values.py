@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from html.entities import name2codepoint
 from typing import Any
 
@@ -10,7 +11,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pyagc.utils.errors import InputError, quote, warn
+from pyagc.graph import ReadInfo
+from pyagc.utils.errors import InputError, quote
 from pyagc.utils.spelling import spell
 
 MISSING = frozenset((
@@ -107,11 +109,17 @@ def normalized(text: pa.Array) -> pa.Array:
     return pc.replace_with_mask(text, odd, pa.array(cells, text.type)) if cells else text
 
 
+def any_holds(text: pa.Array, pieces: Iterable[str]) -> bool:
+    """Whether some cell holds one of `pieces`. Arrow takes longer to compile a large pattern."""
+    return bool(pc.any(pc.match_substring_regex(text, "|".join(map(re.escape, pieces)))).as_py())
+
+
 def folded(text: pa.Array) -> pa.Array:
     """Categories but for the way they were typed: ``Male``, ``male.`` and `` MALE`` are one."""
     coded = text.dictionary_encode()
     levels = pc.replace_substring_regex(normalized(coded.dictionary), r"\s+", " ")
-    levels = pc.replace_substring_regex(levels, r"^(-?\d+)\.0$|(\pL\pL\pL)\.$", r"\1\2")
+    if any_holds(levels, "."):
+        levels = pc.replace_substring_regex(levels, r"^(-?\d+)\.0$|(\pL\pL\pL)\.$", r"\1\2")
     # In codes such as "Aa" and "AA", case is the meaning.
     levels = pc.if_else(pc.greater(pc.utf8_length(levels), 2), pc.utf8_lower(levels), levels)
     return levels.take(coded.indices)
@@ -157,7 +165,9 @@ def decimal_mark(text: pa.Array) -> tuple[str | None, str | None]:
     return mark, text[int(either[0])].as_py() if len(either) else None
 
 
-def choose_decimal(name: str, text: pa.Array, delimiter: str | None, usual: str | None) -> str:
+def choose_decimal(
+    name: str, text: pa.Array, delimiter: str | None, usual: str | None, info: ReadInfo
+) -> str:
     """The decimal mark of column `name`: the one it proves, else the `usual` one of its table."""
     mark, doubt = decimal_mark(text)
     if mark or usual or doubt is None:
@@ -173,7 +183,8 @@ def choose_decimal(name: str, text: pa.Array, delimiter: str | None, usual: str 
     else:
         mark = {",": ".", ";": ","}.get(delimiter or "")
     if mark is not None:
-        warn(f"{problem}, and was read as {to_numbers([doubt], mark)[0]:g}. {remedy}")
+        number = to_numbers([doubt], mark)[0]
+        info.note(f"{problem}, and was read as {number:g}. {remedy}.", warning=True)
         return mark
     raise InputError(f"{problem}. {remedy}", kind="ambiguous", option="decimal")
 
@@ -214,6 +225,8 @@ def to_booleans(column: Any) -> np.ndarray:
 
 def entities_closed(text: pa.Array) -> pa.Array:
     """`text` with a stand-in for each ``;`` that ends an HTML entity, and so separates nothing."""
+    if not any_holds(text, "&"):
+        return text
     return pc.replace_substring_regex(text, _ENTITY, rf"\1{_ENTITY_END}")
 
 

@@ -50,6 +50,7 @@ class ReadInfo:
         notes: Sentences on what was guessed, merged or dropped.
         counts: The same in numbers, such as ``self_loops``.
         columns: Every column of the node table, used or not.
+        warned: Those of the notes that were issued as warnings too.
     """
 
     format: str = "memory"
@@ -57,14 +58,29 @@ class ReadInfo:
     notes: list[str] = field(default_factory=list)
     counts: dict[str, int] = field(default_factory=dict)
     columns: list[Column] = field(default_factory=list)
+    warned: tuple[str, ...] = ()
 
     def note(self, sentence: str, warning: bool = False) -> None:
-        """Record a sentence once, and issue it as a warning too if it may be a mistake."""
+        """Record a sentence once. Everything that a reader drops or guesses is told here.
+
+        Args:
+            sentence: What was done, and the option that changes it.
+            warning: Whether data that should count is lost, or a guess could well be wrong.
+        """
         if sentence not in self.notes:
             self.notes.append(sentence)
             if warning:
+                self.warned += (sentence,)
                 warn(sentence)
 
     def copy(self) -> "ReadInfo":
         """A copy that can be added to."""
-        return ReadInfo(self.format, [*self.files], [*self.notes], {**self.counts}, [*self.columns])
+        files, notes, columns = [*self.files], [*self.notes], [*self.columns]
+        return ReadInfo(self.format, files, notes, {**self.counts}, columns, self.warned)
+
+
+class Trial(ReadInfo):
+    """Stands in while a file is only looked at: what is noted then is not for the user."""
+
+    def note(self, sentence: str, warning: bool = False) -> None:
+        """Say nothing."""

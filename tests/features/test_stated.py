@@ -1,5 +1,7 @@
 """Columns that the user chooses, weighs or keeps only to describe."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -102,3 +104,20 @@ def test_flags_give_weights_by_column():
     for wrong in (["age"], ["age=much"], ["age=1", "age=2"]):
         with pytest.raises(InputError, match="--column-weight"):
             Source("g", column_weight=wrong).options()
+
+
+@pytest.mark.parametrize("options", [{"drop": "email"}, {"columns": ["age", "city", "spend"]}])
+def test_a_column_that_is_left_out_is_gone(tmp_path, options):
+    graph = read(PEOPLE, **options)
+    again = read(PEOPLE, graph.transformer)
+    assert list(graph.raw_table) == list(again.raw_table) == ["age", "city", "spend"]
+    assert b"example.org" not in pickle.dumps(graph)
+    nodes = pd.DataFrame({"id": range(N)} | PEOPLE)
+    convert(RING, tmp_path / "store", nodes, options=ReadOptions(**options))
+    assert not any(b"example.org" in file.read_bytes() for file in (tmp_path / "store").iterdir())
+
+
+def test_new_nodes_may_leave_out_a_column_that_the_model_does_not_need():
+    transformer = read(PEOPLE).transformer
+    graph = read(PEOPLE | {"Note": GROUP}, transformer, drop=["note", "email", "age"])
+    assert list(graph.raw_table) == ["age", "city", "spend"]

@@ -56,6 +56,8 @@ def write_store(folder: Path, graph: Graph) -> None:
         if array is not None and not (folder / f"{name}.npy").exists():
             np.save(folder / f"{name}.npy", array, allow_pickle=False)
     frames = {"table": graph.table, "raw_table": graph.raw_table}
+    source = asdict(graph.info) | {"files": [path.name for path in graph.info.files]}
+    del source["warned"]  # Whoever opens the store has not seen the warnings.
     description = {
         "n_nodes": graph.n_nodes,
         "n_edges": graph.n_edges,
@@ -69,7 +71,7 @@ def write_store(folder: Path, graph: Graph) -> None:
             if frame is not None
         },
         "transformer": transformer,
-        "source": asdict(graph.info) | {"files": [path.name for path in graph.info.files]},
+        "source": source,
     }
     write_manifest(folder, description)
 
