@@ -151,8 +151,8 @@ def load_graph(
         nodes, options = None, replace(options, features=nodes)
     if not (nodes is None or isinstance(nodes, Path | pd.DataFrame)):
         raise InputError(
-            f"nodes is a file or a DataFrame, not a {type(nodes).__name__}. Pass a matrix of "
-            f"features with {spell('features')} instead.",
+            f"nodes is a file or a DataFrame, not a {type(nodes).__name__}. Join several "
+            f"tables on their ids first, and pass a matrix of features with {spell('features')}.",
             option="nodes",
         )
     if source is None and nodes is None:
@@ -164,7 +164,7 @@ def load_graph(
     found: Parsed | Graph | None = None
     if isinstance(source, str | os.PathLike):
         source = find_source(source, root)
-        if archives.is_tar(source):
+        if archives.is_archive(source):
             with archives.unpacked(source) as folder:
                 graph = load_graph(folder, nodes, None, label, options, transformer, read_edges)
             graph.info.files = [source, *(f for f in graph.info.files if f.parent != folder)]

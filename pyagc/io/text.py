@@ -22,7 +22,7 @@ from pyagc.utils.errors import InputError
 from pyagc.utils.spelling import spell
 
 COMPRESSED_SUFFIXES = (".gz", ".gzip", ".bz2", ".xz", ".zip")
-_READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
+READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
 BLOCK_BYTES = 2**22
 HEAD_BYTES = 2**16
 # A file that expands by this much is expanded to its end before any of it is parsed.
@@ -58,12 +58,18 @@ class _Expanded(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         try:
             data = self._stream.read(min(len(buffer), BLOCK_BYTES))
-        except _READ_ERRORS as error:
+        except READ_ERRORS as error:
             raise _unreadable(self._path, error) from error
         self.count += len(data)
         limits.check_expansion(self._path, self.count, self.stored.tell())
         buffer[: len(data)] = data
         return len(data)
+
+
+def zipped_files(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
+    """The files in a zip, without the hidden ones that macOS adds."""
+    names = ((member, member.filename.rpartition("/")[2]) for member in archive.infolist())
+    return [member for member, name in names if name[:1] not in ("", ".")]
 
 
 def _decompress(path: Path, file: IO[bytes], stack: ExitStack) -> Any:
@@ -77,11 +83,11 @@ def _decompress(path: Path, file: IO[bytes], stack: ExitStack) -> Any:
         return stack.enter_context(lzma.LZMAFile(file))
     if magic.startswith(b"PK\3\4") and path.suffix.lower() == ".zip":
         archive = stack.enter_context(zipfile.ZipFile(file))
-        names = [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX" not in n]
-        if len(names) != 1:
-            problem = f"the archive holds {len(names)} files"
-            raise file_error(path, None, problem, "Unpack it and pass the folder")
-        return stack.enter_context(archive.open(names[0]))
+        members = zipped_files(archive)
+        if len(members) != 1:
+            problem = f"the archive holds {len(members)} files"
+            raise file_error(path, None, problem, "Unpack it and pass the file")
+        return stack.enter_context(archive.open(members[0]))
     return None
 
 
@@ -94,7 +100,7 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
             stream = _decompress(path, file, stack)
         except InputError:
             raise
-        except (*_READ_ERRORS, ValueError) as error:
+        except (*READ_ERRORS, ValueError) as error:
             raise _unreadable(path, error) from error
         yield file if stream is None else io.BufferedReader(_Expanded(path, stream, file))
 
@@ -212,6 +218,8 @@ def blocks(
         size: The rough length of a block in bytes.
     """
     number, unfinished = 1, bytearray()
+    # A block waits for the next, so that a last line without a line end can join it.
+    waiting_number, waiting = 1, b""
     for piece in _recoded(path, encoding, [] if notes is None else notes, size):
         if number == 1 and not unfinished:
             piece = piece.removeprefix(codecs.BOM_UTF8)
@@ -223,12 +231,16 @@ def blocks(
             path, number, len(unfinished) + (piece.find(b"\n") if end else len(piece))
         )
         if end:
-            yield number, b"".join([unfinished, piece[:end]])
+            if waiting:
+                yield waiting_number, waiting
+            waiting_number, waiting = number, b"".join([unfinished, piece[:end]])
             number += piece.count(b"\n")
             unfinished.clear()
         unfinished += piece[end:]
     if last := bytes(unfinished).rstrip(_DOS_END_OF_FILE):
-        yield number, last + b"\n"
+        waiting += last + b"\n"
+    if waiting:
+        yield waiting_number, waiting
 
 
 def lines(

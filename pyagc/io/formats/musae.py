@@ -11,6 +11,7 @@ import scipy.sparse as sp
 
 from pyagc.features.headings import WEIGHT_IN_NAME, position, weight_rank
 from pyagc.features.values import as_text, to_numbers
+from pyagc.graph.read_info import Trial
 from pyagc.io import limits, text
 from pyagc.io.formats import stored_edges
 from pyagc.io.formats.companions import find, suffix
@@ -37,7 +38,7 @@ class Files(NamedTuple):
 
 def _header(path: Path) -> list[str]:
     try:
-        return [name.lower() for name in open_table(path, ReadOptions(), []).names]
+        return [name.lower() for name in open_table(path, ReadOptions(), Trial()).names]
     except InputError:
         return []
 
@@ -87,7 +88,7 @@ def find_files(path: Path, nodes: Path | None = None) -> Files | None:
 def _table(request: Request) -> pd.DataFrame:
     """A file's cells as text or None, indexed by line."""
     request.record()
-    table = open_table(request.path, request.options, request.info.notes)
+    table = open_table(request.path, request.options, request.info)
     columns, lines = table.whole()
     cells = (as_text(column).to_numpy(zero_copy_only=False) for column in columns)
     frame = pd.DataFrame(dict(zip(table.names, cells, strict=True)), lines, dtype=object)

@@ -12,6 +12,7 @@ from pyarrow import csv
 
 from pyagc.features import headings
 from pyagc.features.values import as_arrow, is_number
+from pyagc.graph import ReadInfo
 from pyagc.io import limits, text
 from pyagc.io.limits import file_error
 from pyagc.io.options import ReadOptions
@@ -23,32 +24,27 @@ from pyagc.io.tables.dialect import (
     first_rows,
     sniff,
 )
+from pyagc.io.tables.foreign import check_is_table
 from pyagc.io.tables.header import Row, Start, column_names, find_start, trimmed, usual
+from pyagc.io.tables.margins import is_total, without_units
 from pyagc.io.tables.table import Chunk, Table
-from pyagc.utils.errors import InputError, quote, warn
+from pyagc.utils.errors import InputError, quote
 from pyagc.utils.spelling import spell
 
-_NO_TABLE = re.compile(
-    r"\s*(?:<\?xml|<!doctype|<html|%PDF|version https://git-lfs|\{\s*[\"}]|\[\s*[\[{]"
-    r"|(?:/\*.*\*/\s*)?(?:strict )?(?:di)?graph\b[^\n,;\t]*\{)",
-    re.IGNORECASE,
-)
 # networkx ends each row with the edge's attributes as a dict.
 _NETWORKX_DICT = re.compile(r"([ \t,;|])\{(?:'.*)?\}$")
 _NETWORKX_WEIGHT = re.compile(rb"\{'(?:.*, ')?weight': (?:np\.\w+\()?([^,)}]+).*\}$", re.MULTILINE)
 _NETWORKX_REST = re.compile(rb"([ \t,;|])\{(?:'.*)?\}$", re.MULTILINE)
-_MOST_CONTROL = 0.02
 # The first lines are those that hold many rows, or a few long ones, or else so many bytes.
 _FEW_ROWS, _FEW_ROWS_BYTES, _MAX_START_BYTES = 5, 2**18, 2**21
 _LINE_FEED = ord("\n")
-_CONTROL = re.compile(r"[\x01-\x08\x0e-\x1a]")
 
 
 class TextTable:
     """A text file whose dialect is found from its first lines."""
 
-    def __init__(self, path: Path, options: ReadOptions, notes: list[str]) -> None:
-        self.path, self.options, self.notes = path, options, notes
+    def __init__(self, path: Path, options: ReadOptions, info: ReadInfo) -> None:
+        self.path, self.options, self.info = path, options, info
         self._networkx: bytes | None = None
         self.lines = self._first_lines()
         data = [(n, line) for n, line in enumerate(self.lines, 1) if line[:1] not in ("", "#")]
@@ -70,7 +66,7 @@ class TextTable:
         return len(ends) == 2
 
     def _blocks(self, size: int = text.BLOCK_BYTES) -> Iterator[tuple[int, bytes]]:
-        for number, block in text.blocks(self.path, self.options.encoding, self.notes, size):
+        for number, block in text.blocks(self.path, self.options.encoding, self.info.notes, size):
             if self._networkx is not None:
                 block = _NETWORKX_REST.sub(self._networkx, _NETWORKX_WEIGHT.sub(rb"\1", block))
             yield number, block
@@ -86,15 +82,7 @@ class TextTable:
             enough = _FEW_ROWS if size > _FEW_ROWS_BYTES else FIRST_ROWS
             if filled > enough or size > _MAX_START_BYTES:
                 break
-        start = "\n".join(lines[:1000])[:4096]
-        if _NO_TABLE.match(start) or len(_CONTROL.findall(start)) > _MOST_CONTROL * len(start):
-            raise file_error(
-                self.path,
-                1,
-                f"it is no table, nor a graph in a known format: it starts {quote(start, 30)}",
-                f"Save it as CSV with the columns source and target, or give {spell('format')}",
-                option="format",
-            )
+        check_is_table(self.path, lines, insisted=self.options.format is not None)
         for number, line in enumerate(lines, 1):
             if len(line) > limits.MAX_COLUMNS:
                 limits.check_columns(self.path, number, max(map(line.count, ",;\t|")) + 1)
@@ -126,7 +114,7 @@ class TextTable:
         start = self._start(rows)
         if dialect.width:
             dialect = replace(dialect, width=start.width)
-        return Table(
+        table = Table(
             str(self.path),
             column_names(start),
             lambda: self._chunks(dialect, start),
@@ -135,6 +123,7 @@ class TextTable:
             dialect.delimiter,
             "line",
         )
+        return without_units(table, self.info)
 
     def _starts_with_hashtags(self, dialect: Dialect, first: int) -> bool:
         """Whether marked lines above the first plain row are data, as others further down are."""
@@ -148,7 +137,7 @@ class TextTable:
         header = self.options.header
         if header is not False and (start := self._row_names(rows)):
             return start
-        start = find_start(rows, header, self.path.name, self.notes)
+        start = find_start(rows, header, self.path.name, self.info)
         if header is False or (start.header and headings.is_header(start.header)):
             return start
         # SNAP keeps the header in the last comment, and Neo4j may keep it in a file of its own.
@@ -208,9 +197,7 @@ class TextTable:
                 f"{len(marked):,} rows of {self.path.name} start with # or % and were read as "
                 f"data, the first on line {marked[0]}. To skip them, pass {spell('comment', '#')}."
             )
-            if note not in self.notes:
-                self.notes.append(note)
-                warn(note)
+            self.info.note(note, warning=True)
 
     def _checked(self, rows: Iterable[Row], start: Start) -> Chunk:
         """Rows as a chunk. A repeat of the header, left by joining files, is skipped."""
@@ -231,7 +218,9 @@ class TextTable:
 
     def _ragged(self, line: int, cells: list[str], start: Start) -> InputError:
         remedy = "Complete or remove the row, which may be cut short"
-        if len(cells) > start.width:
+        if is_total(cells[0].strip()):
+            remedy = "Remove the row, which seems to hold totals"
+        elif len(cells) > start.width:
             remedy = "Put quotes around values that hold the separator"
             if self.dialect.delimiter == "," and is_number(",".join(cells[-2:])):
                 remedy += ", such as numbers with a decimal comma"

@@ -1,11 +1,12 @@
 """How a text table is written: its separator, quotes and comments."""
 
-import csv
+import importlib.util
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
+from types import ModuleType
 
 from pyagc.features import headings
 from pyagc.features.values import is_number
@@ -26,6 +27,20 @@ _SPELLED = {
     "tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": WHITESPACE,
     "whitespace": WHITESPACE,
 }  # fmt: skip
+
+
+def _own_csv() -> ModuleType:
+    """An instance of the `csv` parser with its own limit on fields, which no one else shares."""
+    spec = importlib.util.find_spec("_csv")
+    assert spec is not None
+    assert spec.loader is not None
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.field_size_limit(4 * limits.MAX_LINE_BYTES)
+    return module
+
+
+_CSV = _own_csv()
 
 
 class OpenQuoteError(Exception):
@@ -85,11 +100,9 @@ class Dialect:
         return line.replace("\t", " ").strip(" ") if self.delimiter == WHITESPACE else line
 
     def _reader(self, lines: Iterator[str], strict: bool = False) -> Iterator[list[str]]:
-        if csv.field_size_limit() < 4 * limits.MAX_LINE_BYTES:
-            csv.field_size_limit(4 * limits.MAX_LINE_BYTES)
         if self.backslash:
             lines = (line.replace('\\"', '""') for line in lines)
-        return csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=strict)
+        return _CSV.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=strict)
 
     def _quoted(self, number: int, line: str, rest: Iterator[tuple[int, str]]) -> list[str]:
         """The cells of a row that may run on over the next lines."""
@@ -106,7 +119,7 @@ class Dialect:
         if len(taken) > 1:
             try:  # two stray quotes would otherwise swallow the rows between them
                 next(self._reader(iter(taken), strict=True))
-            except csv.Error:
+            except _CSV.Error:
                 raise OpenQuoteError(number, at_end=False) from None
         return cells
 

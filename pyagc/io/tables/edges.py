@@ -7,18 +7,21 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pyagc.features import headings, name_words, values
+from pyagc.features import headings, name_words, node_kinds, values
 from pyagc.features.id_spaces import in_space
 from pyagc.features.ids import as_integers, first_of_run, unfloated
 from pyagc.features.values import find
 from pyagc.graph import ReadInfo
 from pyagc.io.options import ReadOptions
+from pyagc.io.tables.margins import is_total, last_cells, without_totals
 from pyagc.io.tables.table import Chunk, Table
+from pyagc.io.tables.weights import find_weight
 from pyagc.utils.errors import quote
 from pyagc.utils.spelling import spell
 
 _SAMPLE_ROWS = 10_000
-_SECONDS_TO_1980 = 3e8
+_MAX_LISTED = 12
+_ARROWS = ("->", "-->", "--", "-", "<->", "=>", "→")
 
 
 def read_ids(table: Table, chunk: Chunk, at: int) -> pa.Array:
@@ -36,7 +39,8 @@ def read_ids(table: Table, chunk: Chunk, at: int) -> pa.Array:
         raise table.error(
             chunk.lines[blank.argmax()],
             f"the id in {name} is empty",
-            "Fill it in or remove the row, and check that the file is not cut short",
+            "Fill it in, or remove the row if it holds units or totals, and check that the file "
+            "is not cut short",
         )
     return ids
 
@@ -68,6 +72,25 @@ def _linked_columns(table: Table, first: int) -> tuple[int, int]:
     return first, first + 1
 
 
+def _guess_ends(table: Table, first: int, bipartite: bool, info: ReadInfo) -> tuple[int, int]:
+    """Columns `first` and the next, unless other names or values say more."""
+    header, plain = table.names, (first, first + 1)
+    if set(values.as_text(table.sample.columns[first + 1][:100]).to_pylist()) <= set(_ARROWS):
+        return (first, first + 2) if len(table.sample.lines) else plain
+    if pair := node_kinds.parties(header[first:]):
+        ends, why = (first + pair[0], first + pair[1]), "name two kinds of node"
+    else:
+        ends, why = plain if bipartite else _linked_columns(table, first), "hold the same ids"
+    if ends != plain:
+        info.note(
+            f"{quote(header[ends[0]])} and {quote(header[ends[1]])} of {table.title} {why} and "
+            f"were taken as the ends. {spell('source_column')} and {spell('target_column')} name "
+            "others.",
+            warning=True,
+        )
+    return ends
+
+
 def find_endpoints(table: Table, options: ReadOptions, info: ReadInfo) -> tuple[int, int]:
     """The source and target columns: as the options or the header say, or else by their values."""
     header = table.names
@@ -84,15 +107,8 @@ def find_endpoints(table: Table, options: ReadOptions, info: ReadInfo) -> tuple[
         skip = int(all(map(name_words.id_rank, header[1:3])))
     guess = named or (skip, skip + 1)
     stated = {"source_column": options.source_column, "target_column": options.target_column}
-    if not (named or any(stated.values()) or options.bipartite) and len(header) > skip + 2:
-        guess = _linked_columns(table, skip)
-        if guess != (skip, skip + 1):
-            info.note(
-                f"{quote(header[guess[0]])} and {quote(header[guess[1]])} of {table.title} hold "
-                f"the same ids and were taken as the ends. {spell('source_column')} and "
-                f"{spell('target_column')} name others.",
-                warning=True,
-            )
+    if not (named or any(stated.values())) and len(header) > skip + 2:
+        guess = _guess_ends(table, skip, options.bipartite, info)
     source, target = (
         None if name is None else headings.position(name, header, option, table.where)
         for option, name in stated.items()
@@ -132,20 +148,34 @@ class EdgeColumns:
     """
 
     def __init__(self, table: Table, options: ReadOptions, info: ReadInfo) -> None:
-        self.table, self.options = table, options
+        self.table, self.options, self._info = table, options, info
         self.ends = find_endpoints(table, options, info)
         self._floats = self._float_end(info)
         source, target = (table.names[at] for at in self.ends)
         self.spaces = headings.space(source), headings.space(target)
         if options.bipartite and self.spaces[0] == self.spaces[1]:
             self.spaces = (source, target) if table.has_header else ("source", "target")
-        self.weight = self._find_weight(info)
+        if self.spaces[0] == self.spaces[1]:
+            self._warn_of_two_kinds(info)
+        self.weight = find_weight(table, self.ends, options, info)
         weight = "" if self.weight is None else f", weighted by {quote(table.names[self.weight])}"
+        note = f"Edges of {table.title} run from {quote(source)} to {quote(target)}{weight}"
+        if guessed := self._guessed():
+            note += f" (change with {', '.join(map(spell, guessed))})"
         unused = [n for i, n in enumerate(table.names) if i not in (*self.ends, self.weight)]
-        info.note(
-            f"Edges of {table.title} run from {quote(source)} to {quote(target)}{weight}."
-            + (f" Not used: {', '.join(map(quote, unused[:12]))}." if unused else "")
-        )
+        listed = ", ".join(map(quote, unused[:_MAX_LISTED]))
+        info.note(f"{note}. Not used: {listed}." if unused else f"{note}.")
+
+    def _guessed(self) -> list[str]:
+        """The options that would overrule a choice which neither they nor the header made."""
+        names, options, guessed = self.table.names, self.options, []
+        stated = options.source_column or options.target_column
+        if len(names) > 2 and not (stated or headings.endpoints(names)):
+            guessed += ["source_column", "target_column"]
+        if self.weight is not None and options.weight_column is None:
+            sure = headings.weight_rank(names[self.weight]) == headings.WEIGHT
+            guessed += [] if sure else ["weight_column"]
+        return guessed
 
     def _float_end(self, info: ReadInfo) -> int | None:
         """The end whose ids are all written like ``1.0`` while the other's are written ``1``."""
@@ -168,41 +198,30 @@ class EdgeColumns:
         ids = unfloated(ids) if at == self._floats else ids
         return ids if space is None else in_space(ids, space)
 
-    def _could_weigh(self, at: int) -> bool:
-        column = self.table.sample.columns[at][:_SAMPLE_ROWS]
-        if pa.types.is_boolean(column.type):
-            return False
-        cells = values.present(column).drop_null()
-        if headings.weight_rank(self.table.names[at]) == headings.WEIGHT:
-            return len(cells) > 0
-        counter = as_integers(cells) if at < min(self.ends) and len(cells) > 2 else None
-        if counter is not None and (np.diff(counter) == 1).all():
-            return False  # it numbers the rows
-        numbers = values.to_numbers_either_way(cells)
-        if np.isfinite(numbers).sum() <= len(cells) / 2:
-            return False
-        # Without a header, only their size tells that these are seconds since 1970.
-        times = np.nanmin(numbers) > _SECONDS_TO_1980 and np.nanmax(numbers % 1) == 0
-        return self.table.has_header or not times
-
-    def _find_weight(self, info: ReadInfo) -> int | None:
-        table, stated = self.table, self.options.weight_column
-        if stated is not None:
-            if str(stated).lower() == "none":
-                return None
-            return headings.position(stated, table.names, "weight_column", table.where)
-        ranks = {
-            at: headings.weight_rank(name)
-            for at, name in enumerate(table.names[: headings.MAX_NAMES])
-        }
-        found = [at for at in ranks if ranks[at] and at not in self.ends and self._could_weigh(at)]
-        best = max(found, key=ranks.__getitem__, default=None)
-        if best is not None and len(found) > 1:
+    def _warn_of_two_kinds(self, info: ReadInfo) -> None:
+        """Warn if customer 7 and product 7 are about to become one node."""
+        names = [self.table.names[at] for at in self.ends]
+        if not (self.table.has_header and node_kinds.are_two_kinds(*names)):
+            return
+        source, target = (values.as_text(self.table.sample.columns[at]) for at in self.ends)
+        shared = source.filter(find(source, target) >= 0)
+        numbers = shared.filter(pc.utf8_is_digit(shared))
+        if len(numbers):
             info.note(
-                f"{', '.join(quote(table.names[at]) for at in found[:12])} could each be the "
-                f"weight; took {quote(table.names[best])}. {spell('weight_column')} picks another."
+                f"{quote(names[0])} and {quote(names[1])} of {self.table.title} share ids, such as "
+                f"{quote(numbers[0].as_py())}, and each was read as one node. If they number "
+                f"different things, pass {spell('bipartite', True)}.",
+                warning=True,
             )
-        return best
+
+    def _without_totals(self, chunk: Chunk) -> Chunk:
+        """`chunk` without last rows whose ends are a word such as Total, and no id."""
+        rows = zip(*(last_cells(chunk.columns[at]) for at in (0, *self.ends)), strict=True)
+        totals = [
+            any(map(is_total, row)) and all(end is None or is_total(end) for end in row[1:])
+            for row in rows
+        ]
+        return without_totals(self.table, chunk, totals, self._info)
 
     def chunks(self) -> Iterator[tuple[pa.Array, pa.Array, np.ndarray | None]]:
         """Yield the ids at both ends of some edges, and their weights."""
@@ -210,9 +229,10 @@ class EdgeColumns:
         if self.weight is not None and decimal is None:
             column = table.sample.columns[self.weight]
             cells = values.present(column[:0] if values.is_numeric(column) else column)
-            decimal = values.choose_decimal(table.names[self.weight], cells, table.delimiter, None)
+            name = table.names[self.weight]
+            decimal = values.choose_decimal(name, cells, table.delimiter, None, self._info)
         n_bad, first_bad = 0, (0, "")
-        for chunk in table.read():
+        for chunk in map(self._without_totals, table.read()):
             weights = None
             if self.weight is not None:
                 column = chunk.columns[self.weight]

@@ -4,6 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from pyagc.features import headings, name_words
+from pyagc.graph import ReadInfo
+from pyagc.graph.read_info import Trial
 from pyagc.io.limits import file_error
 from pyagc.io.options import ReadOptions
 from pyagc.io.tables.shapes import shape_of
@@ -31,7 +33,7 @@ def _role(title: str, table: Table) -> str:
         return "edges"
     if words & (_NODE_WORDS | LABEL_WORDS) or len(table.names) == 1:
         return "nodes"
-    return "nodes" if shape_of(table, ReadOptions()) == "nodes" else "perhaps edges"
+    return "nodes" if shape_of(table, ReadOptions(), Trial()) == "nodes" else "perhaps edges"
 
 
 def _too_many(where: Path, kind: str, titles: list[str]) -> InputError:
@@ -47,7 +49,7 @@ def _unpaired(folder: Path, problem: str, kind: Kind) -> InputError:
     return file_error(folder, None, problem, remedy, kind, "nodes")
 
 
-def _pair(tables: dict[str, Table], where: Path) -> tuple[list[str], list[str]]:
+def _pair(tables: dict[str, Table], where: Path, info: ReadInfo) -> tuple[list[str], list[str]]:
     roles = {title: _role(title, table) for title, table in tables.items()}
     edges, nodes, doubtful = (
         [title for title in roles if roles[title] == role]
@@ -62,10 +64,22 @@ def _pair(tables: dict[str, Table], where: Path) -> tuple[list[str], list[str]]:
         parts = all(title.startswith("part-") for title in titles)  # as Spark writes a table
         if len(titles) > 1 and not (neo4j or parts):
             raise _too_many(where, kind, titles)
+    _note_unread([title for title in tables if title not in (*edges, *nodes)], info)
     return edges, nodes
 
 
-def pair_files(folder: Path, options: ReadOptions, nodes: Path | None) -> tuple[list[Path], ...]:
+def _note_unread(titles: list[str], info: ReadInfo) -> None:
+    if titles:
+        info.note(
+            f"Beside the tables of the graph, not read: {', '.join(titles[:10])}. If that holds "
+            "more attributes, join it to the node table.",
+            warning=True,
+        )
+
+
+def pair_files(
+    folder: Path, options: ReadOptions, nodes: Path | None, info: ReadInfo
+) -> tuple[list[Path], ...]:
     """The edge files and node files of a folder. Neo4j's and Spark's may be several each."""
     files = [
         file
@@ -85,7 +99,7 @@ def pair_files(folder: Path, options: ReadOptions, nodes: Path | None) -> tuple[
     tables = {}
     for file in files:
         try:
-            tables[file.name] = open_table(file, replace(options, sheet=None), [])
+            tables[file.name] = open_table(file, replace(options, sheet=None), Trial())
             _ = tables[file.name].sample
         except InputError:
             tables.pop(file.name, None)
@@ -93,16 +107,16 @@ def pair_files(folder: Path, options: ReadOptions, nodes: Path | None) -> tuple[
                 raise
     if nodes is not None:
         tables = {name: table for name, table in tables.items() if _role(name, table) != "nodes"}
-    edges, found = _pair(tables, folder)
+    edges, found = _pair(tables, folder, info)
     if not (edges or found):
         raise _unpaired(folder, "the folder holds no edge table", "not_found")
     return [folder / name for name in edges], [folder / name for name in found]
 
 
-def _sheets(path: Path, options: ReadOptions, notes: list[str]) -> dict[str, Table]:
+def _sheets(path: Path, options: ReadOptions, info: ReadInfo) -> dict[str, Table]:
     """The sheets of a workbook that hold tables, and not notes."""
     tables = {
-        title: open_table(path, replace(options, sheet=title), notes)
+        title: open_table(path, replace(options, sheet=title), info)
         for title in sheet_names(path)
         if not set(name_words.words(title)) & _ASIDE
     }
@@ -111,22 +125,22 @@ def _sheets(path: Path, options: ReadOptions, notes: list[str]) -> dict[str, Tab
 
 def node_sheet(path: Path, options: ReadOptions) -> str | None:
     """The sheet of a workbook that holds the nodes, if it has several to choose from."""
-    tables = _sheets(path, options, []) if len(sheet_names(path)) > 1 else {}
+    tables = _sheets(path, options, Trial()) if len(sheet_names(path)) > 1 else {}
     titles = [title for title, table in tables.items() if _role(title, table) != "edges"]
     if len(titles) > 1:
         raise _too_many(path, "node", titles)
     return titles[0] if titles else None
 
 
-def pair_sheets(path: Path, options: ReadOptions, notes: list[str]) -> tuple[list[Table], ...]:
+def pair_sheets(path: Path, options: ReadOptions, info: ReadInfo) -> tuple[list[Table], ...]:
     """The edge sheet and the node sheet of a workbook."""
-    tables = _sheets(path, options, notes)
+    tables = _sheets(path, options, info)
     if len(tables) < 2 and options.sheet is None:
-        return list(tables.values()) or [open_table(path, options, notes)], []
+        return list(tables.values()) or [open_table(path, options, info)], []
     if options.sheet is not None:
-        chosen = open_table(path, options, notes)
+        chosen = open_table(path, options, info)
         rest = [t for s, t in tables.items() if s != chosen.sheet and _role(s, t) == "nodes"]
         is_edges = _role(chosen.sheet or "", chosen) != "nodes"
         return [chosen], rest if is_edges and len(rest) == 1 else []
-    edges, nodes = _pair(tables, path)
+    edges, nodes = _pair(tables, path, info)
     return [tables[title] for title in edges], [tables[title] for title in nodes]

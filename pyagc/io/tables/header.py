@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pyagc.features import headings, name_words
 from pyagc.features.values import MISSING, is_number
+from pyagc.graph import ReadInfo
 from pyagc.io import limits
 
 Row = tuple[int, list[str]]
@@ -54,14 +55,25 @@ def _numbers_columns(first: list[str], body: list[list[str]]) -> bool:
     return len(first) > 4 or (len(first) > 1 and len(body) > 2 and not any(map(is_number, ids)))
 
 
+def _names_rows(first: list[str], body: list[list[str]]) -> bool:
+    """Whether a row names the nodes of a matrix, after its corner, as the rows below it do."""
+    names, heads = set(first[1:]), {row[0] for row in body if row}
+    return (
+        len(first) > 2
+        and len(heads) == len(body) > 1
+        and first[0] not in heads
+        and (heads == names or (heads < names and len(heads) > _MAX_TITLE_ROWS))
+    )
+
+
 def looks_like_header(first: list[str], body: list[list[str]]) -> bool:
     """Whether a row differs from those below it as a header does."""
     ends = {cell for row in body if row != first for cell in row[:2]}
     if headings.is_header(first):  # but in a graph of words, "name" and "key" may be nodes
         return headings.endpoints(first) is not None or len(ends & set(first[:2])) < 2
-    if _numbers_columns(first, body):
+    if _numbers_columns(first, body) or (_names_rows(first, body) and not is_number(first[0])):
         return True
-    if len(first) > 2 and not first[0] and all(row[0] for row in body):
+    if len(first) > 1 and not first[0] and all(row and row[0] for row in body):
         return True  # the corner above row names
     votes = 0
     for i, cell in enumerate(first[: headings.MAX_NAMES]):
@@ -93,17 +105,18 @@ def looks_like_header(first: list[str], body: list[list[str]]) -> bool:
 
 def _is_title(row: list[str], width: int) -> bool:
     filled = [cell for cell in row if cell]
-    return len(filled) < width and not all(map(is_number, filled))
+    beside_corner = not row[0] and len(filled) == len(row) - 1 == width - 1
+    return len(filled) < width and not beside_corner and not all(map(is_number, filled))
 
 
-def find_start(rows: Sequence[Row], header: bool | None, where: str, notes: list[str]) -> Start:
+def find_start(rows: Sequence[Row], header: bool | None, where: str, info: ReadInfo) -> Start:
     """Find the header in the first rows that are not empty, skipping any title above it.
 
     Args:
         rows: The line number and cells of each row.
         header: Whether there is a header, if the user said so.
         where: What messages call the table.
-        notes: Receives a sentence if a title is skipped.
+        info: Receives a sentence if a title is skipped.
     """
     cells = [trimmed(row) for _, row in rows]
     width, _ = usual([len(row) for row in cells])
@@ -132,7 +145,7 @@ def find_start(rows: Sequence[Row], header: bool | None, where: str, notes: list
         if cells[1:] and numbers and sentence and not headings.is_header(cells[0]):
             at = 1  # the words of a title, above numbers between spaces
     if at:
-        notes.append(f"Skipped the title above line {rows[at][0]} of {where}.")
+        info.note(f"Skipped the title above line {rows[at][0]} of {where}.")
     body = cells[at + 1 :]
     if header or (header is None and looks_like_header(cells[at], body)):
         # Cells may stand under an unnamed last column, but a trailing separator makes none.

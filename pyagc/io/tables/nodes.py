@@ -25,15 +25,16 @@ from pyagc.io.options import ReadOptions
 from pyagc.io.parsed import Parsed
 from pyagc.io.tables.edges import read_ids
 from pyagc.io.tables.folder import node_sheet
-from pyagc.io.tables.sources import container, open_table
-from pyagc.io.tables.table import Table, to_frame
+from pyagc.io.tables.foreign import container
+from pyagc.io.tables.margins import is_total, last_cells, without_totals
+from pyagc.io.tables.sources import open_table
+from pyagc.io.tables.table import Chunk, Source, Table, to_frame
 from pyagc.utils.errors import InputError, quote
 from pyagc.utils.spelling import spell
 
 _LEAST_SHARED = 0.2
 # Formats whose nodes are rows, which one program counts from 0 and another from 1.
 _MATRICES = ("mtx", "matlab", "adjacency matrix")
-_TOTALS = ("total", "totals", "grand total", "summe", "gesamt")
 
 
 @dataclass
@@ -48,16 +49,18 @@ class Nodes:
 
 
 def open_nodes(
-    source: Path | pd.DataFrame, options: ReadOptions, info: ReadInfo, known: pa.Array | None
+    source: Source, options: ReadOptions, info: ReadInfo, known: pa.Array | None
 ) -> Table:
     """Open a node table, using the `known` ids to tell a header from a first row."""
+    if isinstance(source, Table):
+        return source
     guess = replace(options, header=None)
     if isinstance(source, Path) and options.sheet is None and container(source) == "excel":
         guess = replace(guess, sheet=node_sheet(source, guess))
-    table = open_table(source, guess, info.notes)
+    table = open_table(source, guess, info)
     if options.delimiter and len(table.names) == 1:  # it was meant for the edges
         guess = replace(guess, delimiter=None)
-        table = open_table(source, guess, info.notes)
+        table = open_table(source, guess, info)
     if table.unit != "line" and table.sheet is None:
         return table
     if table.has_header and headings.is_header(table.names):
@@ -75,7 +78,7 @@ def open_nodes(
         header = named or not (recurs or any(map(values.is_number, first)))
     if header in (None, table.has_header):
         return table
-    return open_table(source, replace(guess, header=header), info.notes)
+    return open_table(source, replace(guess, header=header), info)
 
 
 def _numbers_columns(first: list[str], below: pa.Array) -> bool:
@@ -99,35 +102,78 @@ def _neo4j_columns(header: list[str], columns: list[pa.Array]) -> dict[str, pa.A
     return dict(zip(headings.distinct([n for n, _ in kept]), (c for _, c in kept), strict=True))
 
 
+def _without_totals(table: Table, chunk: Chunk, known: pa.Array | None, info: ReadInfo) -> Chunk:
+    """`chunk` without last rows that start with a word such as Total, which no edge names."""
+    rows = zip(*map(last_cells, chunk.columns[:2]), strict=True)
+    labels = [next(filter(None, row), None) for row in rows]
+    totals = [
+        is_total(label) and (known is None or find([label], known)[0] < 0) for label in labels
+    ]
+    run = [all(totals[at:]) for at in range(len(totals))]
+    return chunk if sum(run) == len(chunk.lines) else without_totals(table, chunk, run, info)
+
+
+def _distinct_rows(table: Table, chunk: Chunk) -> Chunk:
+    """`chunk` without rows that repeat earlier ones. Row numbers beside ids do not count."""
+    numbered = name_words.is_row_number(table.names[0]) and any(
+        map(name_words.id_rank, table.names[1:2])
+    )
+    rows = np.arange(len(chunk.lines))
+    first = np.zeros_like(rows)  # For each of `rows`, the first that equals it so far.
+    for column in chunk.columns[numbered:]:
+        cells = values.as_text(column.take(rows)).fill_null("")
+        keys = first * len(rows) + find(cells, cells)
+        _, at, group, sizes = np.unique(keys, True, True, True)
+        tied = sizes[group] > 1
+        rows, first = rows[tied], rows[at[group]][tied]
+        if not len(rows):
+            return chunk
+    return chunk.select(~np.isin(np.arange(len(chunk.lines)), rows[rows != first]))
+
+
+def _id_column(
+    table: Table,
+    chunk: Chunk,
+    distinct: Chunk,
+    options: ReadOptions,
+    info: ReadInfo,
+    known: pa.Array | None,
+) -> int | None:
+    """The column of ids. Only a column that is named as ids may be told by the `distinct` rows."""
+    if options.id_column == "none":
+        return None
+    if options.id_column is not None:
+        return headings.position(options.id_column, table.names, "id_column", table.where)
+    header = table.names if table.has_header else None
+    at = guess_id_column(header, distinct.columns, known)
+    if distinct is not chunk and (at is None or not name_words.id_rank(table.names[at])):
+        at = guess_id_column(header, chunk.columns, known)
+    if at and not name_words.id_rank(table.names[at]):
+        info.note(
+            f"The ids of {table.title} were taken from column {quote(table.names[at])}. "
+            f"Use {spell('id_column')} to name another.",
+            warning=known is not None and as_integers(chunk.columns[at]) is not None,
+        )
+    return at
+
+
 def read_nodes(table: Table, options: ReadOptions, info: ReadInfo, known: pa.Array | None) -> Nodes:
     """Read a node table that is to be joined to the `known` ids, or that stands alone."""
     if known is not None and [name.lower() for name in table.names[:2]] == ["source", "target"]:
         remedy = f"Pass the edges first, and the table of nodes with {spell('nodes')}"
         raise table.error(None, "it lists edges, but was given as the node table", remedy, "nodes")
-    chunk = table.whole()
-    last = values.as_text(chunk.columns[0][-1:])
-    is_total = len(chunk.lines) > 1 and str(last[0].as_py()).lower().rstrip(":") in _TOTALS
-    if is_total and (known is None or find(last, known)[0] < 0):
-        info.note(f"The last row of {table.title} holds totals and was left out.", warning=True)
-        chunk = chunk.select(chunk.lines < chunk.lines[-1])
-    n_rows = len(chunk.lines)
-    if not n_rows:
+    chunk = _without_totals(table, table.whole(), known, info)
+    if not len(chunk.lines):
         raise table.error(None, "it has a header but no rows", "Check that it was saved whole")
     if table.path is not None and table.path not in info.files:
         info.files.append(table.path)
-    at: int | None
-    if options.id_column == "none":
-        at = None
-    elif options.id_column is not None:
-        at = headings.position(options.id_column, table.names, "id_column", table.where)
-    else:
-        at = guess_id_column(table.names if table.has_header else None, chunk.columns, known)
-        if at and not name_words.id_rank(table.names[at]):
-            info.note(
-                f"The ids of {table.title} were taken from column {quote(table.names[at])}. "
-                f"Use {spell('id_column')} to name another.",
-                warning=known is not None and as_integers(chunk.columns[at]) is not None,
-            )
+    distinct = _distinct_rows(table, chunk)
+    at = _id_column(table, chunk, distinct, options, info, known)
+    repeats = len(chunk.lines) - len(distinct.lines)
+    if repeats and at is not None:  # Without ids, equal rows are nodes that are alike.
+        info.note(f"Merged {repeats:,} rows of {table.title} that repeat others exactly.")
+        chunk = distinct
+    n_rows = len(chunk.lines)
     others = [i for i in range(len(table.names)) if i != at]
     columns = _neo4j_columns([table.names[i] for i in others], [chunk.columns[i] for i in others])
     frame = to_frame(list(columns), list(columns.values()), n_rows)
@@ -138,12 +184,13 @@ def read_nodes(table: Table, options: ReadOptions, info: ReadInfo, known: pa.Arr
         return Nodes(table.where, None, frame)
     name, ids = table.names[at], read_ids(table, chunk, at)
     first = find(ids, ids)
-    if len(repeats := np.flatnonzero(first != np.arange(n_rows))):
-        row = int(repeats[0])
+    if len(clashes := np.flatnonzero(first != np.arange(n_rows))):
+        row = int(clashes[0])
         raise table.error(
             chunk.lines[row],
             f"the id {quote(ids[row].as_py())} in column {quote(name)} is a duplicate of "
-            f"{table.unit} {chunk.lines[first[row]]} ({len(repeats):,} duplicate ids in all)",
+            f"{table.unit} {chunk.lines[first[row]]}, with other values "
+            f"({len(clashes):,} duplicate ids in all)",
             f"Keep one row for each node, or name the column of ids with {spell('id_column')}",
             "id_column",
         )
@@ -161,6 +208,7 @@ def stack(parts: Sequence[Nodes], spaced: bool) -> Nodes:
     """Several node tables as one. If `spaced`, ids are marked with their Neo4j id space."""
     if len(parts) == 1 and not spaced:
         return parts[0]
+    frame = pd.concat([part.frame for part in parts], ignore_index=True)
     ids = []
     for part in parts:
         if part.ids is None:
@@ -171,7 +219,7 @@ def stack(parts: Sequence[Nodes], spaced: bool) -> Nodes:
     if len(repeats := np.flatnonzero(find(everyone, everyone) != np.arange(len(everyone)))):
         problem = f"they hold duplicate ids ({examples(everyone.take(repeats))})"
         raise file_error(where, None, problem, "Keep one row for each node")
-    return Nodes(where, everyone, pd.concat([part.frame for part in parts], ignore_index=True))
+    return Nodes(where, everyone, frame)
 
 
 def match_rows(nodes: Nodes, known: pa.Array, info: ReadInfo) -> tuple[pa.Array, np.ndarray]:
@@ -221,7 +269,7 @@ def match_rows(nodes: Nodes, known: pa.Array, info: ReadInfo) -> tuple[pa.Array,
     return ids, rows
 
 
-def join_nodes(parsed: Parsed, source: Path | pd.DataFrame, options: ReadOptions) -> None:
+def join_nodes(parsed: Parsed, source: Source, options: ReadOptions) -> None:
     """Add a node table to a graph whose nodes keep their order. New nodes follow them."""
     info, n = parsed.info, parsed.n_nodes
     known = values.as_text(np.arange(n) if parsed.ids is None else parsed.ids)
@@ -244,6 +292,8 @@ def join_nodes(parsed: Parsed, source: Path | pd.DataFrame, options: ReadOptions
             parsed.n_nodes, parsed.n_listed = len(rows), n
     frame = nodes.frame.reindex(rows).reset_index(drop=True)
     if parsed.table is not None:
+        if both := [quote(name) for name in frame if name in parsed.table]:
+            info.note(f"The columns {', '.join(both)} of {table.title} replace the graph's own.")
         kept = parsed.table.drop(columns=frame.columns, errors="ignore").reset_index(drop=True)
         frame = pd.concat([kept.reindex(frame.index), frame], axis=1)
     frame.attrs["delimiter"] = table.delimiter

@@ -2,11 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from pyagc.features import headings
@@ -14,16 +12,16 @@ from pyagc.features.id_spaces import in_own_spaces, shown, without_space
 from pyagc.features.ids import IdIndex, as_integers, warn_of_spellings
 from pyagc.features.values import as_text, find, is_number
 from pyagc.graph import ReadInfo
+from pyagc.graph.read_info import Trial
 from pyagc.io.options import ReadOptions
 from pyagc.io.parsed import Parsed
 from pyagc.io.tables.edges import EdgeColumns
 from pyagc.io.tables.nodes import Nodes, match_rows, open_nodes, read_nodes, stack
 from pyagc.io.tables.sources import open_table
-from pyagc.io.tables.table import Table
+from pyagc.io.tables.table import Source, Table
 from pyagc.utils.errors import quote
 from pyagc.utils.spelling import spell
 
-Source: TypeAlias = Path | pd.DataFrame | Table
 Edges: TypeAlias = tuple[np.ndarray, np.ndarray, np.ndarray | None]
 _BATCH_ROWS = 2**22
 
@@ -49,12 +47,13 @@ class EdgeTables:
         self.weighted = any(part.weight is not None for part in self._parts)
 
     def _open(self, source: Source) -> Table:
-        notes = self.info.notes
-        table = source if isinstance(source, Table) else open_table(source, self._options, notes)
+        table = (
+            source if isinstance(source, Table) else open_table(source, self._options, self.info)
+        )
         if table.path is not None and table.path not in self.info.files:
             self.info.files.append(table.path)
         if table.path and self._header_is_open(table) and self._nodes_show_header(table):
-            return open_table(table.path, replace(self._options, header=True), notes)
+            return open_table(table.path, replace(self._options, header=True), self.info)
         if not self._nodes and self._header_is_a_guess(table):
             self.info.note(
                 f"The first row of {table.title} ({', '.join(map(quote, table.names))}) is unlike "
@@ -87,7 +86,7 @@ class EdgeTables:
         ends = [column[:100] for column in table.sample.columns[:2]]
         if any((find(end[:1], other[1:]) >= 0).any() for end in ends for other in ends):
             return False
-        info, known = ReadInfo(), as_text(pa.concat_arrays([end[1:] for end in ends])).unique()
+        info, known = Trial(), as_text(pa.concat_arrays([end[1:] for end in ends])).unique()
         nodes = open_nodes(self._nodes[0], self._options, info, known)
         if (ids := read_nodes(nodes, self._options, info, known).ids) is None:
             return False
@@ -176,9 +175,8 @@ class EdgeTables:
             bare = pa.concat_arrays([bare, shown(known)]).unique()
         parts = []
         for source in self._nodes:
-            if not isinstance(source, Table):
-                source = open_nodes(source, self._options, self.info, bare)
-            parts.append(read_nodes(source, self._options, self.info, bare if len(bare) else None))
+            table = open_nodes(source, self._options, self.info, bare)
+            parts.append(read_nodes(table, self._options, self.info, bare if len(bare) else None))
         spaced = bool(self._spaces) and any(headings.space(part.id_name) for part in parts)
         if self._spaces and not spaced:
             for part in parts:

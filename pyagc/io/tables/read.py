@@ -16,10 +16,13 @@ from pyagc.io.parsed import Parsed
 from pyagc.io.tables import shapes
 from pyagc.io.tables.delimited import TextTable
 from pyagc.io.tables.folder import LABEL_WORDS, pair_files, pair_sheets
-from pyagc.io.tables.nodes import join_nodes, open_nodes, read_nodes
-from pyagc.io.tables.pair import EdgeTables, Source
-from pyagc.io.tables.sources import container, open_table
-from pyagc.io.tables.table import Table, to_frame
+from pyagc.io.tables.foreign import container
+from pyagc.io.tables.matrix import split_matrix
+from pyagc.io.tables.neighbor_lists import is_adjacency_list, split_adjacency_list
+from pyagc.io.tables.nodes import join_nodes, open_nodes, read_nodes, stack
+from pyagc.io.tables.pair import EdgeTables
+from pyagc.io.tables.sources import open_table
+from pyagc.io.tables.table import Source, Table, to_frame
 from pyagc.utils.spelling import spell
 
 SHAPES = ("edges", "nodes", "adjlist", "matrix")
@@ -29,15 +32,15 @@ PLAIN = ("table", "csv", "tsv", "snap", "edgelist", "parquet", "excel", "gephi",
 
 def read_frame(path: Path, options: ReadOptions) -> pd.DataFrame:
     """Any one table as a DataFrame. Cells of a text file stay text, as they were written."""
-    table = open_table(path, options, [])
+    table = open_table(path, options, ReadInfo())
     whole = table.whole()
     return to_frame(table.names, whole.columns, len(whole.lines))
 
 
-def _nodes_alone(source: Source, options: ReadOptions, info: ReadInfo) -> Parsed:
+def _nodes_alone(sources: list[Source], options: ReadOptions, info: ReadInfo) -> Parsed:
     info.format = "node table"
-    table = source if isinstance(source, Table) else open_nodes(source, options, info, None)
-    nodes = read_nodes(table, options, info, None)
+    tables = [open_nodes(source, options, info, None) for source in sources]
+    nodes = stack([read_nodes(table, options, info, None) for table in tables], spaced=False)
     ids = as_integers(nodes.ids) if nodes.integers else None
     if ids is None and nodes.ids is not None:
         ids = nodes.ids.to_numpy(zero_copy_only=False)
@@ -52,8 +55,7 @@ def _self_contained(
     own = replace(options, id_column=None, bipartite=False)
     parsed = EdgeTables(tables[:1], tables[1:], own, info).whole()
     for source in nodes:
-        if not isinstance(source, Table):
-            join_nodes(parsed, source, options)
+        join_nodes(parsed, source, options)
     return parsed
 
 
@@ -68,45 +70,45 @@ def open_tables(
     edges: list[Source] = [] if source is None else [source]
     found: list[Source] = []
     if isinstance(source, Path) and source.is_dir():
-        files = pair_files(source, options, nodes if isinstance(nodes, Path) else None)
+        files = pair_files(source, options, nodes if isinstance(nodes, Path) else None, info)
         edges, found = [*files[0]], [*files[1]]
         if options.features is None and (array := min(source.glob("*.npy"), default=None)):
             note = f"{array.name} is not used. If it holds features, {spell('features')} reads it."
             info.note(note, warning=True)
     first = edges[0] if len(edges) == 1 else None
     if isinstance(first, Path) and container(first) == "excel":
-        sheets = pair_sheets(first, options, info.notes)
+        sheets = pair_sheets(first, options, info)
         edges, found = [*sheets[0]], found or [*sheets[1]]
         if isinstance(nodes, Path) and found and nodes.resolve() == first.resolve():
             nodes = None
         options, first = replace(options, sheet=None), edges[0] if edges else None
     found = found if nodes is None else [nodes]
     if not edges:
-        return _nodes_alone(found[0], options, info)
+        return _nodes_alone(found, options, info)
     if first is None:
         return EdgeTables(edges, found, options, info)
 
     if isinstance(first, Path) and container(first) == "text" and shape != "nodes":
-        file = TextTable(first, options, info.notes)
+        file = TextTable(first, options, info)
         listed = shape == "adjlist" or text.plain_name(first).endswith(".adjlist")
-        if listed or (shape not in SHAPES and shapes.is_adjacency_list(file)):
+        if listed or (shape not in SHAPES and is_adjacency_list(file)):
             info.format = "adjacency list"
             note = f"Each row of {first.name} was read as a node and its neighbours."
             info.note(note, warning=not listed)
-            return _self_contained(shapes.split_adjacency_list(file), found, options, info)
+            return _self_contained(split_adjacency_list(file), found, options, info)
         table = file.table()
     else:
-        table = first if isinstance(first, Table) else open_table(first, options, info.notes)
+        table = first if isinstance(first, Table) else open_table(first, options, info)
     if shape not in SHAPES:
-        shape = shapes.shape_of(table, options, None if found else info, label)
+        shape = shapes.shape_of(table, options, info, label, beside_nodes=bool(found))
     if shape == "apoc":
         info.format = "Neo4j APOC export"
         return _self_contained(shapes.split_apoc(table), found, options, info)
     if shape == "matrix":
         info.format = "adjacency matrix"
-        return _self_contained(shapes.split_matrix(table, options), found, options, info)
+        return _self_contained(split_matrix(table, options, info), found, options, info)
     if shape == "nodes" and not found:
-        return _nodes_alone(first, options, info)
+        return _nodes_alone([first], options, info)
     return EdgeTables([table], found, options, info)
 
 

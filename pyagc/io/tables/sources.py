@@ -1,6 +1,5 @@
 """Open a table, be it text, Parquet, an Excel sheet or a pandas frame."""
 
-import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,52 +11,32 @@ import pandas as pd
 
 from pyagc.features import headings
 from pyagc.features.values import as_arrow, cell_text
+from pyagc.graph import ReadInfo
 from pyagc.io import limits, text
 from pyagc.io.limits import file_error
 from pyagc.io.options import ReadOptions
 from pyagc.io.tables.delimited import TextTable, rows_to_chunk
 from pyagc.io.tables.dialect import FIRST_ROWS
+from pyagc.io.tables.foreign import container
 from pyagc.io.tables.header import Row, column_names, find_start, trimmed
+from pyagc.io.tables.margins import without_units
 from pyagc.io.tables.table import Chunk, Table
 from pyagc.utils.errors import InputError, require
-from pyagc.utils.spelling import spell
 
 _MAX_SHEET_ROWS = 2**20
 _CHUNK_ROWS = 2**20
-# Files that are known, by their first bytes or their suffix, to be no table that is read.
-_NOT_READ: dict[bytes | str, tuple[str, str]] = {
-    b"\xd0\xcf\x11\xe0": (
-        "an old or password-protected Office file", "Save it as .xlsx without a password, or as CSV"
-    ),
-    b"ARROW1": ("a Feather file", "Save it as Parquet or CSV"),
-    ".lgl": ("in the LGL format", "Save the graph as NCOL or GraphML"),
-}  # fmt: skip
 
 
-def container(path: Path) -> str:
-    """``parquet``, ``excel`` or ``text``, by the file's first bytes."""
-    start = text.head(path, 8)
-    if start.startswith(b"PAR1"):
-        return "parquet"
-    if start.startswith(b"\x93NUMPY"):
-        remedy = f"Pass features with {spell('features')}; save edges with numpy.savetxt"
-        raise file_error(path, None, "it is a NumPy array", remedy, option="features")
-    for magic, (kind, remedy) in _NOT_READ.items():
-        if start.startswith(magic) if isinstance(magic, bytes) else path.suffix.lower() == magic:
-            raise file_error(path, None, f"it is {kind}", remedy)
-    return "excel" if start.startswith(b"PK\3\4") else "text"
-
-
-def open_table(source: Path | pd.DataFrame, options: ReadOptions, notes: list[str]) -> Table:
+def open_table(source: Path | pd.DataFrame, options: ReadOptions, info: ReadInfo) -> Table:
     """Open a table. Of a workbook, the sheet that the options name is read, or else the first."""
     if isinstance(source, pd.DataFrame):
-        return _frame(source)
+        return without_units(_frame(source), info)
     kind = container(source)
     if kind == "parquet":
         return _parquet(source)
     if kind == "excel":
-        return _sheet(source, options, notes)
-    return TextTable(source, options, notes).table()
+        return without_units(_sheet(source, options, info), info)
+    return TextTable(source, options, info).table()
 
 
 def _frame(frame: pd.DataFrame) -> Table:
@@ -84,7 +63,7 @@ def _damage(path: Path, kind: str) -> Iterator[None]:
     """Turn whatever a library raises on a damaged file into our error."""
     try:
         yield
-    except InputError:
+    except (InputError, Warning):
         raise
     except Exception as error:
         problem = f"it is damaged, cut short or no {kind} file ({limits.quote(error, 120)})"
@@ -139,8 +118,7 @@ def _parquet(path: Path) -> Table:
 @contextmanager
 def _workbook(path: Path) -> Iterator[Any]:
     openpyxl = require("openpyxl", "openpyxl", "Reading Excel files")
-    with _damage(path, "Excel"), open(path, "rb") as file, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="openpyxl")
+    with _damage(path, "Excel"), open(path, "rb") as file:
         archive = zipfile.ZipFile(file)
         size = sum(member.file_size for member in archive.infolist())
         # Sheets compress less than tables of digits do, and cost far more to parse.
@@ -171,7 +149,7 @@ def _cells(sheet: Any, path: Path) -> Iterator[Row]:
             yield number, cells
 
 
-def _sheet(path: Path, options: ReadOptions, notes: list[str]) -> Table:
+def _sheet(path: Path, options: ReadOptions, info: ReadInfo) -> Table:
     titles = sheet_names(path)
     if not titles:
         raise file_error(path, None, "it is empty: no sheet has rows", "Check that it was saved")
@@ -183,7 +161,7 @@ def _sheet(path: Path, options: ReadOptions, notes: list[str]) -> Table:
     width = max(len(cells) for _, cells in rows)
     rows = [(line, (cells + [""] * width)[margin:width]) for line, cells in rows]
     where = f"{path}, sheet {title!r}"
-    start = find_start(rows[:FIRST_ROWS], options.header, where, notes)
+    start = find_start(rows[:FIRST_ROWS], options.header, where, info)
     start = start._replace(width=width - margin)
     if start.header:
         start = start._replace(header=(start.header + [""] * width)[: start.width])

@@ -1,10 +1,10 @@
 """A table from any source, read in chunks that know their line numbers."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -71,12 +71,26 @@ class Table:
         columns = [as_arrow(pa.chunked_array(part)) for part in parts]
         return Chunk(columns, np.concatenate([chunk.lines for chunk in chunks]))
 
+    def with_rows(self, names: list[str], chunk: Chunk) -> "Table":
+        """A table from the same place that holds other columns."""
+        return replace(self, names=names, read=lambda: iter([chunk]), has_header=True)
+
     def error(
         self, line: int | None, problem: str, remedy: str, option: str | None = None
     ) -> InputError:
         """The error for a fault at a line or row of this table."""
         where = self.where if line is None else f"{self.where}, {self.unit} {line}"
         return file_error(where, None, problem, remedy, option=option)
+
+
+Source: TypeAlias = Path | pd.DataFrame | Table
+
+
+def edges_and_nodes(table: Table, edges: Chunk, ids: pa.Array) -> tuple[Table, Table]:
+    """The tables of a graph that `table` holds in another shape."""
+    header = ["source", "target", "weight"][: len(edges.columns)]
+    nodes = Chunk([ids], np.arange(1, len(ids) + 1))
+    return table.with_rows(header, edges), table.with_rows(["id"], nodes)
 
 
 def to_frame(names: list[str], columns: list[pa.Array], n_rows: int) -> pd.DataFrame:

@@ -1,0 +1,168 @@
+"""Nothing is dropped or guessed in silence, and an ordinary file gets no warning."""
+
+import csv
+
+import pandas as pd
+import pytest
+
+from pyagc.io import load_graph
+from pyagc.utils import InputError, PyagcWarning
+from tests.io.tables.reading import edges_of, load, write
+
+pytestmark = pytest.mark.filterwarnings("error::pyagc.utils.PyagcWarning")
+EDGES = "source,target\nann,bo\nbo,cy\n"
+PATH = {("ann", "bo"): 2, ("bo", "cy"): 3}
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "second"),
+    [
+        ("sent", 1700000000, 1700000360), ("sent", 1700000000.25, 1700000360.5),
+        ("seen", 1700000000000, 1700000360000), ("met", 20240314, 20231201), ("met", 1998, 2011),
+        ("zip", 90210, 10001), ("office", "0042", "0107"), ("flight_number", 12, 977),
+    ],
+)  # fmt: skip
+def test_times_and_codes_are_no_weights(tmp_path, name, first, second):
+    content = f"from,to,{name},calls\nann,bo,{first},2\nbo,cy,{second},3\n"
+    graph = load(tmp_path, content)
+    assert edges_of(graph) == PATH
+    assert f"Not used: {name!r}" in graph.info.notes[-1]
+    assert edges_of(load(tmp_path, content, weight_column=name)) != PATH
+
+
+@pytest.mark.parametrize("name", ["weight", "bytes_sent"])
+def test_an_amount_as_large_as_a_time_is_a_weight(tmp_path, name):
+    assert load(tmp_path, f"from,to,{name}\nann,bo,1700000000\n").weighted
+
+
+@pytest.mark.parametrize("name", ["pvalue", "p_value", "cost"])
+def test_a_weight_that_may_run_the_wrong_way_is_a_warning(tmp_path, name):
+    with pytest.warns(PyagcWarning, match="stronger ties.*weight_column='none'"):
+        assert edges_of(load(tmp_path, f"from,to,{name}\nann,bo,2\nbo,cy,3\n")) == PATH
+
+
+@pytest.mark.parametrize(
+    ("name", "cell"), [("weight", ""), ("Weight", "NA"), ("tie_weight", "low")]
+)
+def test_weights_that_cannot_be_used_are_a_warning(tmp_path, name, cell):
+    with pytest.warns(PyagcWarning, match=f"{name}.*blank or holds no numbers"):
+        assert not load(tmp_path, f"from,to,{name}\nann,bo,{cell}\nbo,cy,{cell}\n").weighted
+
+
+@pytest.mark.parametrize("header", ["customer_id,product_id", "userId,movieId", "user,item"])
+def test_two_kinds_of_node_that_share_numbers_are_a_warning(tmp_path, header):
+    content = f"{header}\n1,2\n1,3\n2,1\n3,3\n"
+    with pytest.warns(PyagcWarning, match="bipartite=True"):
+        assert load(tmp_path, content).n_nodes == 3
+    assert load(tmp_path, content, bipartite=True).n_nodes == 6
+    assert load(tmp_path, f"{header}\n1,7\n1,8\n2,7\n").n_nodes == 4
+
+
+@pytest.mark.parametrize(
+    "header", ["user_id,friend_id", "employee_id,manager_id", "from_id,to_id", "user1,user2"]
+)
+def test_one_kind_of_node_is_no_warning(tmp_path, header):
+    assert load(tmp_path, f"{header}\n1,2\n1,3\n2,1\n3,3\n").n_nodes == 3
+
+
+def test_orders_say_how_they_were_read(tmp_path):
+    rows = [f"o{i},c{i % 4},p{i % 3},{'buy' if i % 2 else 'view'}\n" for i in range(12)]
+    content = "order_id,customer_id,product_id,action\n" + "".join(rows)
+    with pytest.warns(PyagcWarning, match="source_column='customer_id', target_column='product_id"):
+        assert load(tmp_path, content).n_nodes == 12
+    assert load(tmp_path, content, source_column="2", target_column="3").n_nodes == 7
+    content = "order_id,customer_id,product_id\n1,1,7\n1,1,8\n2,2,7\n"
+    with pytest.warns(PyagcWarning, match="'customer_id' and 'product_id'.*taken as the ends"):
+        assert set(edges_of(load(tmp_path, content))) == {("1", "7"), ("1", "8"), ("2", "7")}
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        (",,minutes\n{}", "Line 2.*units"), ("(name),(name),[min]\n{}", "units"),
+        ("{}Total,,5\n", "Line 4.*totals"), ("{},Sum:,5", "totals"),
+        ("{}Total,-,5\nMean,-,2.5\n", "totals"),
+    ],
+)  # fmt: skip
+def test_units_and_totals_are_no_edges(tmp_path, rows, message):
+    content = "from,to,minutes\n" + rows.format("ann,bo,2\nbo,cy,3\n")
+    with pytest.warns(PyagcWarning, match=message):
+        assert edges_of(load(tmp_path, content)) == PATH
+
+
+@pytest.mark.parametrize("rows", [",years,kg\n{}", "unit,years,kg\n{}", "{}Total,6,15\nMean,2,5\n"])
+@pytest.mark.parametrize("edges", [EDGES, None])
+def test_units_and_totals_are_no_nodes(tmp_path, rows, edges):
+    content = "id,age,mass\n" + rows.format("ann,1,4\nbo,2,5\ncy,3,6\n")
+    with pytest.warns(PyagcWarning, match="units|totals"):
+        graph = load(tmp_path, edges, content)
+    assert (graph.ids.tolist(), graph.table["age"].tolist()) == (["ann", "bo", "cy"], [1, 2, 3])
+
+
+def test_a_node_may_be_called_total(tmp_path):
+    graph = load(tmp_path, "from,to\nBP,Shell\nShell,Total\n", "id,x\nBP,1\nShell,2\nTotal,3\n")
+    assert (graph.n_edges, graph.table["x"].tolist()) == (2, [1, 2, 3])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "from,to,n\n----,--,--\nann,bo,2\nbo,cy,3\n",
+        "ann -> bo 2\nbo -> cy 3\n",
+        "node,cy,ann,bo\nann,0,0,2\nbo,3,2,0\ncy,0,0,3",
+        "ann,0,2,0\nbo,2,0,3\ncy,0,3,0",
+    ],
+)
+def test_other_ways_to_write_a_path(tmp_path, content):
+    assert edges_of(load(tmp_path, content)) == PATH
+
+
+def test_the_margins_of_a_pivot_table_are_no_node(tmp_path):
+    content = ",ann,bo,cy,All\nann,0,2,0,2\nbo,2,0,3,5\ncy,0,3,0,3\nAll,2,5,3,10\n"
+    with pytest.warns(PyagcWarning, match="totals"):
+        assert edges_of(load(tmp_path, content)) == PATH
+
+
+def test_a_matrix_that_is_cut_short_is_refused(tmp_path):
+    with pytest.raises(InputError, match="a matrix is square"):
+        load(tmp_path, ",ann,bo,cy\nann,0,2,0\nbo,2,0,3\n")
+
+
+@pytest.mark.parametrize("edges", [EDGES, None])
+def test_rows_that_repeat_exactly_are_merged(tmp_path, edges):
+    graph = load(tmp_path, edges, "user_id,age\nann,1\nbo,2\nann,1\ncy,\ncy,\nann,1\n")
+    assert graph.ids.tolist() == ["ann", "bo", "cy"]
+    assert "Merged 3 rows of people.csv that repeat others exactly." in graph.info.notes
+
+
+def test_equal_rows_without_ids_stay_apart(tmp_path):
+    assert load(tmp_path, None, "colour,size\nred,1\nblue,2\nred,1\n").n_nodes == 3
+
+
+def test_every_table_of_a_folder_is_read_or_named(tmp_path):
+    for part in (0, 1):
+        write(tmp_path, f"part-{part}.csv", f"id,age\na{part},1\nb{part},2\n")
+    assert load_graph(tmp_path).n_nodes == 4
+    write(tmp_path, "edges.csv", "from,to\na0,b1\n")
+    write(tmp_path, "teams.csv", "who,team\na0,x\na0,y\n")
+    with pytest.warns(PyagcWarning, match="not read: teams.csv"):
+        assert load_graph(tmp_path).n_nodes == 4
+
+
+def test_a_sheet_of_nodes_joins_a_sheet_that_is_a_matrix(tmp_path):
+    pytest.importorskip("openpyxl")
+    names = ["ann", "bo", "cy"]
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        pd.DataFrame([[0, 2, 0], [2, 0, 3], [0, 3, 0]], names, names).to_excel(book, sheet_name="A")
+        pd.DataFrame({"id": names, "age": [1, 2, 3]}).to_excel(book, sheet_name="B", index=False)
+    graph = load_graph(tmp_path / "book.xlsx")
+    assert (edges_of(graph), graph.table["age"].tolist()) == (PATH, [1, 2, 3])
+
+
+def test_the_limit_of_the_csv_module_is_neither_changed_nor_heeded(tmp_path):
+    before = csv.field_size_limit(100)
+    try:
+        graph = load(tmp_path, f'from,to,note\nann,bo,"{"x" * 200_000}\ny"\n')
+        assert (graph.n_edges, csv.field_size_limit()) == (1, 100)
+    finally:
+        csv.field_size_limit(before)
