@@ -11,7 +11,7 @@ from pyagc._version import __version__
 from pyagc.cli.bench import bench
 from pyagc.cli.cluster import cluster
 from pyagc.cli.convert import convert
-from pyagc.cli.flags import as_flag
+from pyagc.cli.flags import Command, as_flag
 from pyagc.cli.inspect import inspect
 from pyagc.cli.methods import methods
 from pyagc.cli.predict import predict
@@ -36,7 +36,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (cluster, inspect, predict, convert, methods, bench):
-    app.command()(command)
+    app.command(cls=Command)(command)
 
 
 def _show_version(asked: bool) -> None:
@@ -68,6 +68,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         with command_process(arguments is None), warnings.catch_warnings(), spelling(as_flag):
             warnings.showwarning = _show_warning  # type: ignore[assignment]
+            # Its remarks are on styles and other parts of a workbook that are not read.
+            warnings.filterwarnings("ignore", module="openpyxl")
             app(args=arguments, prog_name="pyagc")
     except InputError as error:
         _fail(str(error), 2)

@@ -8,6 +8,7 @@ from typer import Option
 
 from pyagc.cli.checkpoints import own_checkpoint
 from pyagc.cli.destination import Destination, unused_folder
+from pyagc.cli.inspect import show_reading
 from pyagc.cli.parameters import gather
 from pyagc.cli.plugins import Plugins, load_plugins
 from pyagc.cli.printing import show, show_table
@@ -92,6 +93,7 @@ def cluster(
     ):
         if writes:
             destination.check(graph.info.files)
+            show_reading(graph)
         with distributed_job(model.device):
             if not from_first_rank(may_save):
                 model.set_params(checkpoint_dir=None)

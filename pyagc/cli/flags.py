@@ -1,11 +1,22 @@
-"""The flag that stands for each keyword of the library."""
+"""The flag that stands for each keyword of the library, and flags that are given twice."""
 
 import shlex
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
+from typer.core import TyperCommand
+
+from pyagc.utils.errors import InputError, warn
+
 _RENAMED = {"n_clusters": "-k", "random_state": "--seed", "settings": "--set", "types": "--type"}
 _OPPOSITES = {"day_first": "--month-first", "header": "--no-header"}
+# To keep only the last of these would lose a file of data.
+_JOINS = {
+    "nodes": "Join the tables on their ids first, as with a.merge(b, on='id', how='outer') in "
+    "pandas, or put the rows of one under those of the other.",
+    "features": "Put the arrays side by side first, as with numpy.hstack.",
+}
 
 
 def as_flag(option: str, value: Any) -> str:
@@ -24,3 +35,20 @@ def as_flag(option: str, value: Any) -> str:
     else:
         words = [str(value)]
     return " ".join(f"{flag} {shlex.quote(word)}" for word in words)
+
+
+class Command(TyperCommand):
+    """A command that does not drop the earlier value of a repeated flag in silence."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for parameter, count in Counter(given).items():
+            is_switch = getattr(parameter, "is_flag", False) and not parameter.secondary_opts
+            if count == 1 or parameter.multiple or is_switch:
+                continue
+            flag = "/".join([*parameter.opts, *parameter.secondary_opts])
+            problem = f"{flag} takes one value, but is given {count} times."
+            if parameter.name in _JOINS:
+                raise InputError(f"{problem} {_JOINS[parameter.name]}", option=parameter.name)
+            warn(f"{problem} Only the last counts.")
+        return super().parse_args(ctx, args)

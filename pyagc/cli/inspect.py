@@ -1,14 +1,19 @@
 """``pyagc inspect``: what was understood, before any training. It never imports torch."""
 
 import json
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from pyagc.cli.printing import show, show_table
 from pyagc.cli.source import Source, reads_graph
+from pyagc.utils.errors import quote
+
+if TYPE_CHECKING:
+    from pyagc.graph import Graph
 
 _MOST_COLUMNS = 60
+_MOST_NAMED = 12
 
 
 @reads_graph
@@ -25,6 +30,16 @@ def inspect(
         print(json.dumps(summary, indent=2))
     else:
         _show_summary(summary)
+
+
+def show_reading(graph: "Graph") -> None:
+    """Say in a line how the graph was read, and in another which columns count."""
+    info, weighted = graph.info, "weighted " if graph.weighted else ""
+    counts = f"Read {graph.n_nodes:,} nodes and {graph.n_edges:,} {weighted}edges ({info.format})."
+    show(" ".join([counts, *(note for note in info.notes if note not in info.warned)]))
+    if used := [f"{quote(column.name)} ({column.role})" for column in info.columns if column.used]:
+        more = f" and {len(used) - _MOST_NAMED:,} more" if len(used) > _MOST_NAMED else ""
+        show(f"Features come from {', '.join(used[:_MOST_NAMED])}{more}.")
 
 
 def _show_summary(summary: dict[str, Any]) -> None:

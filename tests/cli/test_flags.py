@@ -102,3 +102,21 @@ def test_the_command_line_shows_flags_and_python_keywords(pyagc, people):
     with pytest.raises(InputError, match=r"with nodes=\.\.\. or features=\.\.\.,") as caught:
         GraphClusterer(method="ssgc").fit("edges.csv")
     assert (caught.value.kind, caught.value.option) == ("invalid", "features")
+
+
+def test_no_flag_that_is_given_twice_drops_a_value_in_silence(pyagc, people):
+    twice = pyagc("inspect edges.csv --nodes people.csv --nodes=edges.csv")
+    assert twice.status == 2
+    assert "--nodes takes one value, but is given 2 times. Join the tables" in twice.err
+    twice = pyagc("inspect edges.csv --nodes people.csv --label a --label team --drop b --drop c")
+    assert (twice.status, twice.err.count("\n")) == (0, 1)
+    assert "--label takes one value, but is given 2 times. Only the last counts." in twice.err
+
+
+def test_cluster_says_how_it_read_its_tables(pyagc, people):
+    run = pyagc("cluster edges.csv --nodes people.csv --drop b,c --method leiden --no-report")
+    edges, columns = run.out.splitlines()[:2]
+    assert edges.startswith("Read 120 nodes")
+    assert "run from 'source' to 'target'" in edges
+    assert "Not used as features: 'b' (dropped), 'c' (dropped)." in edges
+    assert columns == "Features come from 'a' (number), 'team' (category)."
