@@ -17,6 +17,7 @@ from pyagc.features.transformer import FeatureTransformer
 from pyagc.graph import Adjacency, Column, Graph, Matrix, ReadInfo
 from pyagc.io.store.frames import read_frame, write_frame
 from pyagc.io.store.manifest import MANIFEST, damaged, read_manifest, write_manifest
+from pyagc.utils.arrays import save_array
 from pyagc.utils.errors import InputError
 from pyagc.utils.state import State
 
@@ -54,7 +55,7 @@ def write_store(folder: Path, graph: Graph) -> None:
         feather.write_feather(ids, folder / "ids.arrow", compression="uncompressed")
     for name, array in arrays.items():
         if array is not None and not (folder / f"{name}.npy").exists():
-            np.save(folder / f"{name}.npy", array, allow_pickle=False)
+            save_array(folder / f"{name}.npy", array)
     frames = {"table": graph.table, "raw_table": graph.raw_table}
     source = asdict(graph.info) | {"files": [path.name for path in graph.info.files]}
     del source["warned"]  # Whoever opens the store has not seen the warnings.
