@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
-from pyagc.estimator.data_fields import with_fields
+from pyagc.estimator.data_fields import read_with_fields
 from pyagc.estimator.fitted import Fitted, load_fit
 from pyagc.estimator.inputs import as_graph, fingerprint
 from pyagc.estimator.preflight import (
@@ -150,8 +150,7 @@ class GraphClusterer(ClusterMixin, BaseEstimator):
         if features is None and np.ndim(y) == 2 and np.shape(y)[1] > 1:
             features = y
         callbacks = check_callbacks(method, callbacks or ())
-        read = as_graph(graph, features)
-        read = with_fields(read, graph) if method.uses_fields else read
+        read = (read_with_fields if method.uses_fields else as_graph)(graph, features)
         check_graph(method, settings, read)
         k = check_k(self.n_clusters, read.n_nodes)
         fitted = Fitted.train(method, settings, runtime, read, k, callbacks)

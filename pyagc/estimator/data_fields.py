@@ -1,5 +1,6 @@
 """The other fields of a PyG ``Data``, for a method that takes them. Labels are not among them."""
 
+import copy
 import re
 from dataclasses import replace
 from typing import Any
@@ -8,6 +9,8 @@ import numpy as np
 import torch
 from torch_geometric.data import Data
 
+from pyagc.estimator.inputs import as_graph
+from pyagc.features.transformer import FeatureTransformer
 from pyagc.graph import Adjacency, Graph
 from pyagc.graph.fields import Fields
 from pyagc.io.formats.pyg import as_array
@@ -19,18 +22,24 @@ _READ_ALREADY = {"x", "edge_index", "edge_weight", "weight", "adj", "adj_t", "no
 _SET_BY_LOADERS = {"num_nodes", "batch_size", "batch", "ptr", "n_id", "e_id", "input_id"}
 
 
-def with_fields(graph: Graph, source: Any) -> Graph:
-    """`graph` with the dense numeric fields of the `source` that it was read from."""
+def read_with_fields(
+    source: Any, features: Any = None, transformer: FeatureTransformer | None = None
+) -> Graph:
+    """As :func:`as_graph`, and with the dense numeric fields of a `source` that has any."""
     if not isinstance(source, Data):
-        return graph
-    n_edges = source.num_edges if "edge_index" in source else None
-    node, edge, other = {}, {}, {}
+        return as_graph(source, features, transformer)
+    arrays, rest = {}, copy.copy(source)
     for name, value in source.to_dict().items():
         if name in _READ_ALREADY | _SET_BY_LOADERS or _LABELS_AND_SPLITS.search(name):
             continue
         array = as_array(value) if isinstance(value, torch.Tensor | int | float) else value
-        if not (isinstance(array, np.ndarray) and array.dtype.kind in "biuf"):
-            continue
+        if isinstance(array, np.ndarray) and array.dtype.kind in "biuf":
+            arrays[name] = array
+            del rest[name]  # Or the reader would warn that it is not used.
+    graph = as_graph(rest, features, transformer)
+    n_edges = source.num_edges if "edge_index" in source else None
+    node, edge, other = {}, {}, {}
+    for name, array in arrays.items():
         # As in PyG, an `index` runs along its last axis, and a name settles a tie of lengths.
         rows = len(array) if array.ndim and "index" not in name else -1
         if rows == n_edges and (rows != graph.n_nodes or "edge" in name):

@@ -8,7 +8,7 @@ from typing import Any, cast
 import numpy as np
 
 from pyagc.estimator.assignment import Assignment
-from pyagc.estimator.data_fields import with_fields
+from pyagc.estimator.data_fields import read_with_fields
 from pyagc.estimator.inputs import as_graph, fingerprint, has_constant_features, without_labels
 from pyagc.estimator.preflight import make_runtime
 from pyagc.estimator.storage import read_model
@@ -114,8 +114,8 @@ class Fitted:
 
     def read(self, source: Any, features: Any = None) -> Graph:
         """`source` with the kind of features that the training graph had, and no others."""
-        graph = as_graph(source, features, self.transformer)
-        graph = with_fields(graph, source) if self.method.uses_fields else graph
+        reader = read_with_fields if self.method.uses_fields else as_graph
+        graph = reader(source, features, self.transformer)
         if self.transformer is not None or graph.n_features == self.n_features:
             return graph
         matrix = graph.matrix if self.n_features else None
