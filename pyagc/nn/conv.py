@@ -1,6 +1,6 @@
 """PyG's GCN and GAT layers on the tuned kernels."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, get_args
 
 import torch
 import torch_geometric.nn as pyg
@@ -17,6 +17,7 @@ from pyagc.utils.errors import InputError
 _HOOKS = ("propagate", "message", "aggregate", "message_and_aggregate", "edge_update")
 _STEPS = ("message", "aggregate", "message_and_aggregate", "edge_update", "update")
 _KNOWN = ("torch_geometric.", "pyagc.")
+_EDGE_TYPES = get_args(Edges)  # In torch 2.6, `compile` fails on a union in `isinstance`.
 
 
 def is_plain(
@@ -31,7 +32,7 @@ def is_plain(
     altered = any(not getattr(type(conv), step).__module__.startswith(_KNOWN) for step in _STEPS)
     return (
         (isinstance(x, SparseMatrix) or (isinstance(x, Tensor) and x.dim() == 2))
-        and isinstance(edge_index, Edges)
+        and isinstance(edge_index, _EDGE_TYPES)
         and conv.aggr in aggrs
         and conv.flow == "source_to_target"
         and not (conv.explain or hooked or altered or transforming())
