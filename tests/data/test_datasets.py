@@ -63,6 +63,7 @@ def test_unknown_names_and_options_are_value_errors(tmp_path):
     assert not any(tmp_path.iterdir())
 
 
+@pytest.mark.skipif(not hasattr(pyg, "GraphLandDataset"), reason="PyG 2.7 has no GraphLand")
 @pytest.mark.filterwarnings("ignore:n_quantiles", "ignore:Found unknown categories")
 @pytest.mark.parametrize("split", ["RL", "THI"])
 @pytest.mark.parametrize(
