@@ -4,8 +4,9 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet -c constraints.txt
 # torch_scatter takes about 6 CPU-minutes to build, so its wheel is kept here.
 WHEELS ?= $(HOME)/.cache/pyagc-ci/wheels
+FLOORS ?= build/floors
 
-.PHONY: demo test lint docs scatter
+.PHONY: demo test lint docs scatter floors
 
 demo: $(VENV)/.core
 	$(BIN)/python examples/digits.py
@@ -28,6 +29,14 @@ scatter: $(VENV)/.dev
 	    $(BIN)/python -m pip wheel --quiet --no-build-isolation --no-deps -w $(WHEELS) torch_scatter
 	$(PIP) $(WHEELS)/torch_scatter-*.whl
 	$(BIN)/python -c "import torch_scatter"
+
+# The text extra is left out: today's transformers needs a newer safetensors than the floor.
+floors:
+	$(PYTHON) -m venv $(FLOORS)
+	$(PYTHON) tests/floors.py > $(FLOORS)/pins.txt
+	$(FLOORS)/bin/python -m pip install --quiet -c $(FLOORS)/pins.txt -e ".[excel,anndata,tabular]" \
+	    pytest pytest-xdist hypothesis grimp networkx igraph ogb playwright
+	OMP_NUM_THREADS=1 $(FLOORS)/bin/pytest -q -n auto --dist loadfile
 
 $(VENV)/.core: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
