@@ -69,7 +69,10 @@ def _read_path(path: Path, nodes: Any, label: str | None, options: ReadOptions) 
     file = formats.pair_folder(path) if path.is_dir() else path
     if file is None or not (name := name or formats.detect(file, companion)):
         return None
-    return formats.read(file, name, options, companion, label)
+    parsed = formats.read(file, name, options, companion, label)
+    if file != path and nodes is None:
+        formats.warn_of_node_tables(path, parsed.info)
+    return parsed
 
 
 def _reopened(graph: Graph) -> Parsed:

@@ -15,12 +15,13 @@ from pyagc.io.formats.gml import read_gml
 from pyagc.io.formats.graphml import read_graphml
 from pyagc.io.formats.market import read_market
 from pyagc.io.formats.matlab import read_matlab
-from pyagc.io.formats.request import Request
+from pyagc.io.formats.request import Request, listed
 from pyagc.io.limits import file_error
 from pyagc.io.options import ReadOptions
 from pyagc.io.parsed import Parsed
 from pyagc.io.pickles import refuse_pickle
 from pyagc.utils.errors import InputError, unknown_name
+from pyagc.utils.spelling import spell
 
 _READERS: dict[str, Callable[[Request], Parsed]] = {
     "anndata": read_anndata,
@@ -68,6 +69,7 @@ _MOST_FILES = 500
 # Files in these formats mostly lie beside the graph that they are a drawing of.
 _DRAWINGS = ("gdf", "json")
 _NO_EDGES = re.compile(r"readme|licen[cs]e|nodes")
+_NODE_TABLE = re.compile(r".*(?:node|vertices|attributes|features).*\.(?:csv|tsv|parquet|xlsx)")
 
 
 def detect(path: Path, nodes: Path | None = None) -> str | None:
@@ -178,3 +180,11 @@ def pair_folder(folder: Path) -> Path | None:
         problem = f"the folder holds {len(graphs)} graphs ({listed})"
         raise file_error(folder, None, problem, "Pass the file of one", "ambiguous")
     return graphs[0] if graphs else None
+
+
+def warn_of_node_tables(folder: Path, info: ReadInfo) -> None:
+    """Name the tables of nodes in `folder` that are no part of the graph that was read there."""
+    unread = (path for path in files_in(folder) if path not in info.files)
+    if names := [path.name for path in unread if _NODE_TABLE.fullmatch(text.plain_name(path))]:
+        sentence = f"Not read: {listed(names)}. Pass a table of nodes with {spell('nodes')}."
+        info.note(sentence, warning=True)

@@ -1,19 +1,24 @@
 """Which named attribute of the edges is their weight, and what that leaves unused."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Mapping
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from pyagc.features.attributes import number_or_nan
 from pyagc.features.headings import WEIGHT, WEIGHT_IN_NAME, position, weight_rank
+from pyagc.features.values import as_text
 from pyagc.io.formats import stored_edges
 from pyagc.io.formats.request import Request, listed
+from pyagc.io.tables.weights import are_amounts, warn_if_inverse
 from pyagc.utils.errors import quote
 from pyagc.utils.spelling import spell
 
+_SAMPLE = 10_000
 # What programs add for themselves.
 _BOOKKEEPING = re.compile(r"id|key|suid|width|size|[rgb]|source|target|from|to|.*graphics.*")
 
@@ -24,11 +29,14 @@ def _name_rank(name: str) -> int:
     return 0 if _BOOKKEEPING.fullmatch(name.lower()) else weight_rank(name)
 
 
-def _is_quantity(cell: Any) -> bool:
-    """Whether `cell` is a number or a vector of numbers."""
-    if isinstance(cell, list | tuple) or getattr(cell, "ndim", 0):
-        cell = next(iter(cell), None)
-    return not isinstance(cell, bool | np.bool_) and bool(np.isfinite(number_or_nan(cell)))
+def _first(cell: Any) -> Any:
+    """The first item of a vector, or else the `cell` itself."""
+    is_vector = isinstance(cell, list | tuple) or getattr(cell, "ndim", 0)
+    return next(iter(cell), None) if is_vector else cell
+
+
+def _is_number(cell: Any) -> bool:
+    return not isinstance(cell, bool | np.bool_) and math.isfinite(number_or_nan(cell))
 
 
 class EdgeAttributes:
@@ -64,21 +72,33 @@ class EdgeAttributes:
         cells = (stored.get(row, default) for row in range(self.count))
         return np.array([absent if cell is None else number_or_nan(cell) for cell in cells], float)
 
-    def _rank(self, name: str) -> int:
-        """How surely an attribute is the weight, by its name and values; 0 if it is not."""
+    def _holds_amounts(self, name: str) -> bool:
+        """Whether an attribute has numbers, or vectors of them, that are no times or codes."""
+        cells = list(map(_first, islice(self.values[name].values(), _SAMPLE)))
+        cells = [cell for cell in cells if _is_number(cell)]
+        texts, numbers = as_text([str(cell) for cell in cells]), np.array([*map(float, cells)])
+        return bool(cells) and are_amounts(name, texts, numbers, self.request.info)
+
+    def _can_weigh(self, name: str) -> bool:
+        """Whether the values will do. The plainer the name, the less is asked of them."""
         rank, cells = _name_rank(name), self.values[name].values()
-        if not (rank and cells):
-            return 0
         if rank == WEIGHT:
-            return rank
-        if isinstance(next(iter(cells)), bool | np.bool_):
-            return 0
+            return bool(cells)
         if rank == WEIGHT_IN_NAME:
-            return rank if any(np.isfinite(number_or_nan(cell)) for cell in cells) else 0
-        if len(cells) < self.count and name not in self.defaults:
-            return 0
+            return any(map(_is_number, cells))
         values = self._numbers(name, np.nan)
-        return int(((values > 0) & (values < np.finfo(np.float32).max)).all())
+        return bool(((values > 0) & (values < np.finfo(np.float32).max)).all())
+
+    def _guess(self) -> tuple[list[str], list[str]]:
+        """The attributes that could be the weight, best first, and those that only look so."""
+        ranks = {name: _name_rank(name) for name in self.values}
+        likely = [
+            name
+            for name, rank in ranks.items()
+            if rank >= WEIGHT_IN_NAME or (rank and self._holds_amounts(name))
+        ]
+        found = sorted(filter(self._can_weigh, likely), key=lambda name: -ranks[name])
+        return found, [name for name in likely if name not in found]
 
     def weights(self) -> np.ndarray | None:
         """The weight of each edge, if an attribute gives it."""
@@ -88,16 +108,13 @@ class EdgeAttributes:
         names = list(self.values)
         if wanted is not None:
             found = [names[position(wanted, names, "weight_column", str(request.path))]]
+            told = found
         else:
-            ranks = {name: rank for name in names if (rank := self._rank(name))}
-            found = sorted(ranks, key=lambda name: -ranks[name])
-        if found and wanted is None and (len(found) > 1 or found[0].lower() != "weight"):
-            others = ", ".join([*map(quote, found[1:5]), "none"])
-            request.info.note(
-                f"The edge attribute {quote(found[0])} is the weight "
-                f"(change with {spell('weight_column')}: {others})."
-            )
-        self._note_unused([name for name in names if name not in found], bool(found))
+            found, unfit = self._guess()
+            self._note_guess(found, unfit)
+            told = found or unfit
+        if unused := [n for n in names if n not in told and not _BOOKKEEPING.fullmatch(n.lower())]:
+            request.info.note(f"Edge attributes that are not used: {listed(unused)}.")
         if not found:
             return None
         name = found[0]
@@ -107,20 +124,19 @@ class EdgeAttributes:
             request.info.note(sentence, warning=True)
         return stored_edges.checked_weights(request, self._numbers(name, 1), name, self.lines)
 
-    def _note_unused(self, names: list[str], weighted: bool) -> None:
-        names = [name for name in names if not _BOOKKEEPING.fullmatch(name.lower())]
-        if lost := [] if weighted else list(filter(self._could_weigh, names)):
-            self.request.info.note(
-                f"Every edge weighs 1, since no attribute gives each a positive number: "
-                f"{listed(lost)}. Choose one with {spell('weight_column')}, or pass "
+    def _note_guess(self, found: list[str], unfit: list[str]) -> None:
+        info, option = self.request.info, spell("weight_column")
+        if found and [name.lower() for name in found] != ["weight"]:
+            others = ", ".join([*map(quote, found[1:5]), "none"])
+            info.note(
+                f"The edge attribute {quote(found[0])} is the weight "
+                f"(change with {option}: {others})."
+            )
+            warn_if_inverse(found[0], self.request.path.name, info)
+        elif unfit and not found:
+            info.note(
+                "Every edge weighs 1, since no attribute gives each a positive number: "
+                f"{listed(unfit)}. Choose one with {option}, or pass "
                 f"{spell('weight_column', 'none')}.",
                 warning=True,
             )
-        if others := [name for name in names if name not in lost]:
-            self.request.info.note(f"Edge attributes that are not used: {listed(others)}.")
-
-    def _could_weigh(self, name: str) -> bool:
-        rank = _name_rank(name)
-        if rank >= WEIGHT_IN_NAME:
-            return True
-        return bool(rank) and any(map(_is_quantity, self.values[name].values()))

@@ -57,13 +57,19 @@ def find_weight(
     if len(found) > 1:
         listed = ", ".join(quote(table.names[at]) for at in found[:_MAX_LISTED])
         info.note(f"{listed} could each be the weight; took {quote(name)}. {option} picks another.")
-    if ranks[best] == headings.MAYBE_WEIGHT and _INVERSE & set(name_words.words(name)):
+    warn_if_inverse(name, table.title, info)
+    return best
+
+
+def warn_if_inverse(name: str, title: str, info: ReadInfo) -> None:
+    """Warn if what was taken for the weight is named like a cost or a p-value."""
+    is_guess = headings.weight_rank(name) == headings.MAYBE_WEIGHT
+    if is_guess and _INVERSE & set(name_words.words(name)):
         info.note(
-            f"{quote(name)} of {table.title} was taken as the weight, so larger values make "
+            f"{quote(name)} of {title} was taken as the weight, so larger values make "
             f"stronger ties. If they do not, pass {spell('weight_column', 'none')}.",
             warning=True,
         )
-    return best
 
 
 def _could_weigh(table: Table, at: int, leads: bool, info: ReadInfo) -> bool:
@@ -86,7 +92,12 @@ def _could_weigh(table: Table, at: int, leads: bool, info: ReadInfo) -> bool:
     counter = as_integers(cells) if leads and len(cells) > 2 else None
     if counter is not None and (np.diff(counter) == 1).all():
         return False
-    if rank > headings.MAYBE_WEIGHT or _AMOUNTS & set(name_words.words(name)):
+    return rank > headings.MAYBE_WEIGHT or are_amounts(name, cells, numbers, info)
+
+
+def are_amounts(name: str, cells: pa.Array, numbers: np.ndarray, info: ReadInfo) -> bool:
+    """Whether the finite `numbers` of some `cells` are amounts. Times and codes get a note."""
+    if _AMOUNTS & set(name_words.words(name)):
         return True
     if kind := _times_or_codes(cells, numbers):
         info.note(

@@ -56,6 +56,7 @@ def test_a_whole_object_gets_no_warning(graph):
         (with_edges({"score": -1}, {"score": 2}), "Every edge weighs 1.*'score'"),
         (with_edges({"calls": 3}, {}), "Every edge weighs 1.*'calls'"),
         (with_edges({"edge_attr": [1, 2]}, {"edge_attr": [3, 4]}), "weighs 1.*'edge_attr'"),
+        (with_edges({"pvalue": 0.5}, {"pvalue": 0.01}), "'pvalue'.*larger values"),
         (with_edges({"weight": 3}, {}), "1 of the edges have no 'weight'"),
         (igraph.Graph([(0, 1)], edge_attrs={"weight": [None]}), "Every edge weighs 1.*'weight'"),
     ],
@@ -128,3 +129,16 @@ def test_both_sides_keep_a_column_of_one_name(tmp_path):
     write(tmp_path, "ent.g.film", '% ent name\n1 "c"\n')
     parsed = read(write(tmp_path, "out.g", "% bip unweighted\n1 1\n2 1\n"))
     assert parsed.table["name"].tolist() == [*"abc"]
+
+
+@pytest.mark.parametrize("values", [(1_700_000_000, 1_700_000_500), ("01234", "04321")])
+def test_times_and_codes_are_no_weights(values):
+    assert not load_graph(with_edges(*({"sent": value} for value in values))).weighted
+
+
+def test_a_node_table_beside_a_graph_file_is_named(tmp_path):
+    nx.write_gml(nx.path_graph(2), tmp_path / "g.gml")
+    nodes = write(tmp_path, "nodes.csv", "id,age\n0,31\n1,45\n")
+    with pytest.warns(PyagcWarning, match=r"Not read: 'nodes\.csv'"):
+        load_graph(tmp_path)
+    assert load_graph(tmp_path, nodes).n_features == 1
