@@ -99,8 +99,8 @@ def detect(path: Path, nodes: Path | None = None) -> str | None:
             return name
     if suffix(path) in _SUFFIXES:
         return _SUFFIXES[suffix(path)]
-    if start.startswith(("<?xml", "<!DOCTYPE")):  # The reader says what is wrong with it.
-        return "graphml"
+    if start.startswith(("<?xml", "<!DOCTYPE")) and not re.search("(?i)xgmml|<html", start):
+        return "graphml"  # The reader says what is wrong with it.
     name = path.name.lower()
     if suffix(path) not in _TABLE_SUFFIXES:
         if name.startswith("out.") and _NUMBERED_EDGE.match(start):

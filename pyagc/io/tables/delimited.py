@@ -150,11 +150,13 @@ class TextTable:
         return start
 
     def _row_names(self, rows: list[Row]) -> Start | None:
-        """R writes a quoted header that has no cell above its quoted row names."""
+        """R writes no cell above row names. They are quoted, or are those of a matrix's columns."""
         if len(rows) < 2 or {len(cells) for _, cells in rows[1:]} != {len(rows[0][1]) + 1}:
             return None
         quoted = all(self.lines[line - 1].startswith('"') for line, _ in rows)
-        if quoted and len({cells[0] for _, cells in rows[1:]}) == len(rows) - 1:
+        heads = [cells[0] for _, cells in rows[1:]]
+        square = len(heads) > 2 and heads == rows[0][1][: len(heads)]
+        if (quoted or square) and len(set(heads)) == len(heads):
             return Start(["", *rows[0][1]], len(rows[1][1]), rows[1][0])
         return None
 

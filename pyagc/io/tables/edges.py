@@ -21,6 +21,7 @@ from pyagc.utils.spelling import spell
 
 _SAMPLE_ROWS = 10_000
 _MAX_LISTED = 12
+_MOST_VERBS = 3
 _ARROWS = ("->", "-->", "--", "-", "<->", "=>", "→")
 
 
@@ -72,12 +73,29 @@ def _linked_columns(table: Table, first: int) -> tuple[int, int]:
     return first, first + 1
 
 
+def _verb_column(table: Table) -> int | None:
+    """In rows without a header, the column of ``knows`` in ``ann knows bo``, or of ``e 1 2``."""
+    if table.has_header:
+        return None
+    columns = [values.as_text(column[:_SAMPLE_ROWS]) for column in table.sample.columns[:3]]
+    for at in (1, 0):
+        verbs, (source, target) = columns[at].unique(), (columns[1 - at], columns[2])
+        few = len(verbs) <= _MOST_VERBS and len(verbs) < len(source)
+        words = not any(values.is_number(str(verb)) for verb in verbs[:_MOST_VERBS])
+        apart = (find(verbs, source) < 0).all() and (find(verbs, target) < 0).all()
+        if few and words and apart and (find(source, target) >= 0).mean() >= 0.5:
+            return at
+    return None
+
+
 def _guess_ends(table: Table, first: int, bipartite: bool, info: ReadInfo) -> tuple[int, int]:
     """Columns `first` and the next, unless other names or values say more."""
     header, plain = table.names, (first, first + 1)
     if set(values.as_text(table.sample.columns[first + 1][:100]).to_pylist()) <= set(_ARROWS):
         return (first, first + 2) if len(table.sample.lines) else plain
-    if pair := node_kinds.parties(header[first:]):
+    if (verb := _verb_column(table)) is not None:
+        ends, why = (1 - verb, 2), "share ids, beside a few words that name the relation,"
+    elif pair := node_kinds.parties(header[first:]):
         ends, why = (first + pair[0], first + pair[1]), "name two kinds of node"
     else:
         ends, why = plain if bipartite else _linked_columns(table, first), "hold the same ids"
@@ -157,6 +175,7 @@ class EdgeColumns:
             self.spaces = (source, target) if table.has_header else ("source", "target")
         if self.spaces[0] == self.spaces[1]:
             self._warn_of_two_kinds(info)
+        self._warn_of_lists(info)
         self.weight = find_weight(table, self.ends, options, info)
         weight = "" if self.weight is None else f", weighted by {quote(table.names[self.weight])}"
         note = f"Edges of {table.title} run from {quote(source)} to {quote(target)}{weight}"
@@ -211,6 +230,19 @@ class EdgeColumns:
                 f"{quote(names[0])} and {quote(names[1])} of {self.table.title} share ids, such as "
                 f"{quote(numbers[0].as_py())}, and each was read as one node. If they number "
                 f"different things, pass {spell('bipartite', True)}.",
+                warning=True,
+            )
+
+    def _warn_of_lists(self, info: ReadInfo) -> None:
+        """Warn if targets such as ``bo;cy`` list several of the nodes."""
+        source, target = (self.table.sample.columns[at][:_SAMPLE_ROWS] for at in self.ends)
+        target = values.as_text(target)
+        lists = target.filter(pc.match_substring_regex(target, "[;,|]"))
+        parts = pc.list_flatten(pc.split_pattern_regex(lists, "[;,|]"))
+        if len(parts) and (find(parts, source) >= 0).mean() > 0.5:
+            info.note(
+                f"Cells such as {quote(lists[0].as_py())} in {self.table.title} seem to list "
+                "several nodes, but each was read as one id. Give each edge a row of its own.",
                 warning=True,
             )
 

@@ -53,6 +53,7 @@ _TEXT = {
         ".dimacs .clq",
     ),
     "graph6": (r">>(?:di)?(?:graph|sparse)6<<|[:&][?-~]+\n\Z", ".g6 .s6 .d6 .graph6 .sparse6"),
+    "a multiline adjacency list": (r"\S+ \d+\n\S+ \{['}]", ""),
     "Tulip": (r"\(tlp\b", ".tlp"),
     "ARFF": (r"@relation\s", ".arff"),
     "LIBSVM": (r"[-+\d.,]+(?: +\d+:[-+\d.e]+){2,} *\n", ".svm .libsvm"),

@@ -52,6 +52,9 @@ def _numbers_columns(first: list[str], body: list[list[str]]) -> bool:
     if first != [str(i) for i in range(len(first))] or not body:
         return False
     ids = [cell for row in body for cell in row[:2]]
+    square = len(first) > 2 and all(len(row) == len(body) == len(first) for row in body)
+    if square and not any(row[i].strip("0.") for i, row in enumerate(body)):
+        return True  # a matrix without self loops
     return len(first) > 4 or (len(first) > 1 and len(body) > 2 and not any(map(is_number, ids)))
 
 

@@ -19,7 +19,7 @@ _TOTAL = re.compile(
 )
 # What stands in a row of units under a column that has none.
 _NO_UNIT = re.compile(r"[(\[].*[)\]]|#|units?:?|einheit|id|name|text|str(?:ing)?|int(?:eger)?")
-_RULE = re.compile(r":?[-=]{2,}:?")
+_RULE = re.compile(r":?[-=]*:?")
 _ROWS_TO_COMPARE = 100
 # Sums may be followed by means and medians.
 _MOST_TOTALS = 3
@@ -69,15 +69,14 @@ def _without_first(table: Table, chunk: Chunk, info: ReadInfo) -> Chunk:
         return chunk
     row = [values.cell_text(column[0].as_py()) or "" for column in columns]
     row = [cell.strip().lower() for cell in row]
-    if not all(map(_RULE.fullmatch, row)):
-        if not _holds_units(table.names, row, columns):
-            return chunk
+    where = f"{table.unit.title()} {chunk.lines[0]} of {table.title}"
+    if any(row) and all(map(_RULE.fullmatch, row)):
+        info.note(f"{where} holds only dashes and was left out.")
+    elif _holds_units(table.names, row, columns):
         shown = quote(", ".join(filter(None, row)))
-        info.note(
-            f"{table.unit.title()} {chunk.lines[0]} of {table.title} ({shown}) seems to hold "
-            "units and was left out.",
-            warning=True,
-        )
+        info.note(f"{where} ({shown}) seems to hold units and was left out.", warning=True)
+    else:
+        return chunk
     return Chunk([column[1:] for column in chunk.columns], chunk.lines[1:])
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from pyagc.features import headings, values
 from pyagc.features.values import find
@@ -74,7 +75,7 @@ def split_matrix(table: Table, options: ReadOptions, info: ReadInfo) -> tuple[Ta
     table, whole = _without_margins(table, options, info)
     n = len(whole.lines)
     named = len(table.names) == n + 1
-    if not named and len(table.names) != n:
+    if not n or len(table.names) != n + named:
         problem = f"it has {n:,} rows and {len(table.names):,} columns, but a matrix is square"
         remedy = f"Check that it is not cut short, or give {spell('format', 'edges')}"
         raise table.error(None, problem, remedy, "format")
@@ -86,6 +87,9 @@ def split_matrix(table: Table, options: ReadOptions, info: ReadInfo) -> tuple[Ta
     cells = values.present(pa.concat_arrays([values.as_text(column) for column in body]))
     decimal = options.decimal or values.decimal_mark(cells)[0] or "."
     numbers = values.to_numbers(cells, decimal)
+    if not np.isfinite(numbers).any():  # True and False, or crosses
+        crossed = values.flags(pc.equal(pc.utf8_lower(cells), "x"))
+        numbers = np.where(crossed, 1, values.to_booleans(cells))
     at = np.flatnonzero(values.flags(cells.is_valid()) & (numbers != 0))
     parts = [ids.take(at % n), columns.take(at // n)]
     if (numbers[at] != 1).any():

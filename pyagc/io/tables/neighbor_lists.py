@@ -15,12 +15,18 @@ from pyagc.io.tables.table import Table, edges_and_nodes
 _FEWEST_LISTS, _ENOUGH_MUTUAL = 8, 50
 
 
+def _after_colon(row: list[str]) -> list[str]:
+    """The ids in a row such as ``a: b, c``, which two separators have split."""
+    head, first = row[0].split(":", 1)
+    return trimmed([head, *",".join([first, *row[1:]]).split(",")])
+
+
 def _list_rows(rows: Iterable[Row]) -> list[Row]:
     """The rows of an adjacency list, without a colon after each one's own node."""
     lists = [(line, trimmed(cells)) for line, cells in rows]
     if not all(re.match(r"[^:]+:(?: |$)", row[0]) for _, row in lists):
         return lists
-    return [(line, trimmed([*row[0].split(":", 1), *row[1:]])) for line, row in lists]
+    return [(line, _after_colon(row)) for line, row in lists]
 
 
 def is_adjacency_list(file: TextTable) -> bool:
@@ -44,7 +50,7 @@ def is_adjacency_list(file: TextTable) -> bool:
     ):
         return True
     listed = [cell for row in rows for cell in row[1:]]
-    alike = all(map(str.isdigit, [*heads, *listed])) or len(heads & set(listed)) > len(heads) / 2
+    alike = all(map(str.isdigit, [*heads, *listed])) or len(heads & set(listed)) >= len(heads) / 2
     has_colons = all(re.search(r":(?: |$)", cells[0].strip()) for _, cells in written)
     varied = len(rows) >= _FEWEST_LISTS and len(set(widths)) > 2 and usual(widths)[1] < 0.7
     return alike and (has_colons or varied)

@@ -34,6 +34,7 @@ FOREIGN = [
     ("graph6", nx.to_graph6_bytes(nx.karate_club_graph(), header=False).decode()),
     ("graph6", nx.to_sparse6_bytes(nx.petersen_graph(), header=False).decode()),
     ("LGL", "# a\nb 1\nc 2\n# b\nc 3\n"),
+    ("a multiline adjacency list", "a 2\nb {}\nc {}\nb 0\nc 0\n"),
     ("Tulip", '(tlp "2.3"\n(nodes 0 1)\n(edge 0 0 1)\n)\n'),
     ("ARFF", "% iris\n@RELATION iris\n@ATTRIBUTE a REAL\n@DATA\n1,2\n3,4\n"),
     ("LIBSVM", "1 1:0.5 4:1\n-1 2:0.25 4:1\n"),
@@ -63,6 +64,13 @@ def test_a_foreign_format_is_named_whatever_the_file_is_called(tmp_path, name, c
     for text in (content, content.replace("\n", "\r\n").removesuffix("\r\n")):
         with pytest.raises(InputError, match=f"no table, but (seems to be )?{name},"):
             read_frame(write(tmp_path, "graph.txt", text), ReadOptions())
+
+
+def test_xml_that_is_no_graphml_is_named(tmp_path):
+    with pytest.raises(InputError, match="but XGMML"):
+        load(tmp_path, '<?xml version="1.0"?>\n<graph xmlns="http://www.cs.rpi.edu/XGMML"/>\n')
+    with pytest.raises(InputError, match="but HTML"):
+        load(tmp_path, "<!DOCTYPE html>\n<html><body>Not found</body></html>\n")
 
 
 def test_a_suffix_names_a_format_unless_the_header_or_the_user_says_otherwise(tmp_path):

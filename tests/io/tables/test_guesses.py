@@ -1,6 +1,7 @@
 """Nothing is dropped or guessed in silence, and an ordinary file gets no warning."""
 
 import csv
+import warnings
 
 import pandas as pd
 import pytest
@@ -111,10 +112,39 @@ def test_a_node_may_be_called_total(tmp_path):
         "ann -> bo 2\nbo -> cy 3\n",
         "node,cy,ann,bo\nann,0,0,2\nbo,3,2,0\ncy,0,0,3",
         "ann,0,2,0\nbo,2,0,3\ncy,0,3,0",
+        "ann bo cy\nann 0 2 0\nbo 2 0 3\ncy 0 3 0\n",
+        "| from | to | n |\n|---|---|--:|\n| ann | bo | 2 |\n| bo | cy | 3 |\n",
     ],
 )
 def test_other_ways_to_write_a_path(tmp_path, content):
     assert edges_of(load(tmp_path, content)) == PATH
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "0,1,2\n0,1,0\n1,0,1\n0,1,0\n",
+        ",0,1,2\n0,False,True,False\n1,True,False,True\n2,False,True,False\n",
+        ",0,1,2\n0,,x,\n1,x,,X\n2,,x,\n",
+        "0: 1\n1: 0,2\n2: 1\n",
+        "0 pp 1\n1 pp 2\n",
+        "e 0 1\ne 1 2\n",
+    ],
+)
+def test_other_ways_to_write_a_path_without_weights(tmp_path, content):
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*(neighbours|taken as the ends)")
+        graph = load(tmp_path, content)
+    assert (graph.n_nodes, edges_of(graph)) == (3, {("0", "1"): 1, ("1", "2"): 1})
+
+
+def test_several_targets_in_one_cell_are_a_warning(tmp_path):
+    with pytest.warns(PyagcWarning, match="'bo;cy'.*several nodes"):
+        load(tmp_path, "from,to\nann,bo;cy\nbo,cy\ncy,ann\n")
+
+
+def test_the_header_of_a_saved_series_is_no_title(tmp_path):
+    assert list(load(tmp_path, EDGES, ",team\nann,a\nbo,b\ncy,a\n").table) == ["team"]
 
 
 def test_the_margins_of_a_pivot_table_are_no_node(tmp_path):
@@ -126,6 +156,8 @@ def test_the_margins_of_a_pivot_table_are_no_node(tmp_path):
 def test_a_matrix_that_is_cut_short_is_refused(tmp_path):
     with pytest.raises(InputError, match="a matrix is square"):
         load(tmp_path, ",ann,bo,cy\nann,0,2,0\nbo,2,0,3\n")
+    with pytest.raises(InputError, match="a matrix is square"):
+        load(tmp_path, "id\n", format="matrix")
 
 
 @pytest.mark.parametrize("edges", [EDGES, None])
