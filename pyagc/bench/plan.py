@@ -2,44 +2,40 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import dataclass, field, fields
 from importlib.resources import files
-from numbers import Real
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
+from pyagc.bench.entries import (
+    Entries,
+    add_entry,
+    as_settings,
+    grid_points,
+    listed,
+    method_entries,
+    named_entries,
+    titled,
+)
+from pyagc.bench.perturb import conditions
+from pyagc.bench.run import Run
 from pyagc.estimator.preflight import EFFORTS, check_k, check_seed, method_settings
-from pyagc.methods import get_method
+from pyagc.methods import Method, get_method
 from pyagc.utils.config import read_config
 from pyagc.utils.devices import resolve_device
-from pyagc.utils.digest import json_digest
 from pyagc.utils.errors import InputError, unknown_name
 from pyagc.utils.sizes import parse_size
 from pyagc.utils.spelling import spell
 
 PRESETS = Path(str(files("pyagc.bench") / "presets"))
-
-
-@dataclass(frozen=True)
-class Run:
-    """One fit: all that decides its result. `name` is its row in the tables."""
-
-    dataset: str
-    name: str
-    seed: int
-    method: str
-    settings: dict[str, Any]
-    effort: str
-    n_clusters: int | str
-    root: str | None
-    label: str | None
-    normalize_features: bool
-    device: str
-
-    @property
-    def key(self) -> str:
-        """The same for equal runs, so that a sweep knows which are done."""
-        return json_digest(asdict(self))[:16]
+#: What each protocol sets, for the methods that have the setting.
+PROTOCOLS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "plain": {"compress": 0, "warm_start": False},
+}
+# The keys of a plan that a dataset's entry may replace. Its other keys are settings.
+_OF_A_DATASET = ("n_clusters", "label", "normalize_features")
 
 
 @dataclass
@@ -47,9 +43,11 @@ class Plan:
     """A sweep. The fields are also the keys of its YAML file.
 
     Attributes:
-        datasets: Names or paths, as ``pyagc cluster`` takes them.
+        datasets: Names or paths, as ``pyagc cluster`` takes them; or a mapping from each to its
+            own ``n_clusters``, ``label``, ``normalize_features`` and settings.
         methods: Names, or a mapping from a name to its settings. With the key ``method`` among
-            those, the name is free, so one method can be compared in several settings.
+            those, the name is free, so one method can be compared in several settings. The
+            key ``grid`` lists values to combine, and ``per_dataset`` holds settings by dataset.
         seeds: Each is a whole retraining.
         settings: Given to every method that has them; a method's own come first.
         n_clusters: A number; ``classes`` for as many as there are classes (chosen, on a graph
@@ -60,10 +58,15 @@ class Plan:
         device: Where the runs compute.
         time_limit: The seconds after which a run is ended.
         memory_limit: The memory above which a run is ended, such as ``4GiB``.
+        protocol: ``plain`` gives every method raw features and no warm start, as papers do.
+        robustness: The levels of ``drop_edges``, ``add_edges``, ``mask_features`` and
+            ``blur_features`` at which every run is repeated.
+        best_epoch: Whether each epoch is also scored against the labels, for an extra column;
+            a number scores only every so many epochs.
     """
 
-    datasets: Sequence[str] = ()
-    methods: Sequence[str] | Mapping[str, Mapping[str, Any] | None] = ("auto",)
+    datasets: Sequence[Any] | Mapping[str, Mapping[str, Any] | None] = ()
+    methods: Sequence[Any] | Mapping[str, Mapping[str, Any] | None] = ("auto",)
     seeds: Sequence[int] = (0, 1, 2)
     settings: Mapping[str, Any] = field(default_factory=dict)
     n_clusters: int | str = "classes"
@@ -73,6 +76,9 @@ class Plan:
     device: str = "auto"
     time_limit: float | None = None
     memory_limit: int | str | None = None
+    protocol: str = "default"
+    robustness: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    best_epoch: bool | int = False
 
     @classmethod
     def read(cls, source: str | os.PathLike[str]) -> "Plan":
@@ -89,32 +95,46 @@ class Plan:
                 raise unknown_name(f"key in {source}:", key, known)
         return cls(**content)
 
-    def method_entries(self) -> dict[str, dict[str, Any]]:
+    def method_entries(self) -> Entries:
         """Each row's name with its own settings, however `methods` was written."""
-        entries: dict[str, Any] = {}
-        for item in _listed(self.methods):
-            entries.update(item if isinstance(item, Mapping) else {item: None})
-        for name, own in {**entries, "settings": self.settings}.items():
-            if not isinstance(own, Mapping | None):
-                raise InputError(
-                    f"{name} must hold settings, such as {{epochs: 50}}; got {own!r}.",
-                    option="settings" if name == "settings" else "methods",
-                )
-        return {str(name): dict(own or {}) for name, own in entries.items()}
+        return method_entries(self.methods)
+
+    def dataset_entries(self) -> Entries:
+        """Each dataset with its own settings, however `datasets` was written."""
+        entries: Entries = {}
+        for name, own in named_entries(self.datasets, "datasets"):
+            if entries.setdefault(name, own) != own:
+                message = f"The dataset {name} is listed twice, with different settings. Keep one."
+                raise InputError(message, option="datasets")
+        return entries
 
     def runs(self) -> list[Run]:
         """Every run, checked, in the order in which they are made."""
-        datasets = dict.fromkeys(map(str, _listed(self.datasets)))
-        seeds = dict.fromkeys(map(check_seed, _listed(self.seeds)))
-        methods = self._methods()
-        for option, given in {"datasets": datasets, "methods": methods, "seeds": seeds}.items():
+        datasets = self.dataset_entries()
+        seeds = dict.fromkeys(map(check_seed, listed(self.seeds)))
+        self._check({"datasets": datasets, "methods": self.method_entries(), "seeds": seeds})
+        root = None if self.root is None else str(Path(self.root).resolve())
+        device, runs = resolve_device(self.device), []
+        for dataset, own in datasets.items():
+            k, label, normalize = (own.pop(key, getattr(self, key)) for key in _OF_A_DATASET)
+            if k not in ("classes", "auto"):
+                check_k(k, 2**63)
+            reading = k, root, label, bool(normalize), device
+            rows = self._rows(dataset, as_settings(self.settings, "settings", "settings") | own)
+            for condition in conditions(self.robustness):
+                for name, (method, settings, effort) in rows.items():
+                    every = int(self.best_epoch) if method.trainable else 0
+                    how = method.name, settings, effort, *reading, *condition, every
+                    runs += [Run(dataset, name, seed, *how) for seed in seeds]
+        return runs
+
+    def _check(self, needed: Mapping[str, Any]) -> None:
+        for option, given in needed.items():
             if not given:
                 raise InputError(
                     f"A sweep needs datasets, methods and seeds. Give {spell(option)}.",
                     option=option,
                 )
-        if self.n_clusters not in ("classes", "auto"):
-            check_k(self.n_clusters, 2**63)
         limit = self.time_limit
         if limit is not None and not (isinstance(limit, Real) and limit > 0):
             raise InputError(
@@ -123,33 +143,45 @@ class Plan:
             )
         if self.memory_limit is not None:
             parse_size(self.memory_limit)
-        root = None if self.root is None else str(Path(self.root).resolve())
-        normalize, device = bool(self.normalize_features), resolve_device(self.device)
-        k, label = self.n_clusters, self.label
-        return [
-            Run(dataset, name, seed, method, settings, effort, k, root, label, normalize, device)
-            for dataset in datasets
-            for name, (method, settings, effort) in methods.items()
-            for seed in seeds
-        ]
+        if self.protocol not in list(PROTOCOLS):
+            raise unknown_name("protocol", self.protocol, PROTOCOLS, "protocol")
+        if not (isinstance(self.best_epoch, Integral) and self.best_epoch >= 0):
+            raise InputError(
+                f"best_epoch must be true, false or a number of epochs; got {self.best_epoch!r}.",
+                option="best_epoch",
+            )
 
-    def _methods(self) -> dict[str, tuple[str, dict[str, Any], str]]:
-        """Each row's method, whole settings and effort."""
-        methods, offered, common = {}, {"effort"}, self.settings or {}
+    def _rows(
+        self, dataset: str, common: dict[str, Any]
+    ) -> dict[str, tuple[Method, dict[str, Any], str]]:
+        """Each row's method, whole settings and effort on `dataset`."""
+        rows: dict[str, tuple[Method, dict[str, Any], str]] = {}
+        offered = {"effort"}
         for name, own in self.method_entries().items():
             method = get_method(own.pop("method", name))
-            offered |= set(method.defaults)
             taken = {"effort", *method.defaults}
-            given = {k: v for k, v in common.items() if k.partition(".")[0] in taken} | own
-            effort = given.pop("effort", "default")
-            if effort not in EFFORTS:
-                raise unknown_name("effort", effort, EFFORTS, "effort")
-            methods[name] = method.name, method_settings(method, None, given), effort
+            offered |= taken
+            shared = PROTOCOLS[self.protocol] | common
+            shared = {k: v for k, v in shared.items() if k.partition(".")[0] in taken}
+            # A user's method may have a setting of its own that is called grid.
+            grid = None if "grid" in taken else own.pop("grid", None)
+            here = self._for_dataset(name, own.pop("per_dataset", None), dataset)
+            for point in grid_points(name, grid):
+                given = shared | own | here | point
+                effort = given.pop("effort", "default")
+                if effort not in EFFORTS:
+                    raise unknown_name("effort", effort, EFFORTS, "effort")
+                settings = method_settings(method, None, given)
+                add_entry(rows, titled(name, point), (method, settings, effort))
         for key in common:
             if key.partition(".")[0] not in offered:
                 raise unknown_name("setting", key, offered, "settings")
-        return methods
+        return rows
 
-
-def _listed(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple | range) else [value]
+    def _for_dataset(self, name: str, per_dataset: Any, dataset: str) -> dict[str, Any]:
+        """What the ``per_dataset`` of the method `name` holds for `dataset`."""
+        entries, known = dict(named_entries(per_dataset or {}, "methods")), self.dataset_entries()
+        for key in entries:
+            if key not in known:
+                raise unknown_name(f"dataset under {name}:", key, known, "methods")
+        return entries.get(dataset, {})

@@ -1,6 +1,6 @@
 """``pyagc bench``: datasets × methods × seeds into tables."""
 
-from dataclasses import replace
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,6 +9,7 @@ from typer import Argument, Option
 from pyagc.cli.parameters import parse_pairs
 from pyagc.cli.plugins import Plugins, load_plugins
 from pyagc.cli.printing import show, show_table, tell
+from pyagc.cli.startup import import_estimator
 
 Names = list[str] | None
 
@@ -37,22 +38,35 @@ def bench(
     retry_failed: Annotated[
         bool, Option("--retry-failed", help="Make the runs that failed again.")
     ] = False,
+    protocol: Annotated[
+        str | None, Option(help="plain: raw features and no warm start, as in the papers.")
+    ] = None,
+    robustness: Annotated[
+        Names,
+        Option(
+            metavar="KIND=LEVELS",
+            help="Repeat with drop_edges, add_edges, mask_features or blur_features at these "
+            "levels, such as drop_edges=0.2,0.4.",
+        ),
+    ] = None,
+    best_epoch: Annotated[
+        bool, Option("--best-epoch", help="Add the epoch that scores best against the labels.")
+    ] = False,
+    jobs: Annotated[int, Option(help="The runs at a time.")] = 1,
+    isolate: Annotated[bool, Option("--isolate", help="Give each run a new process.")] = False,
     plugins: Plugins = None,
 ) -> None:
-    """Compare methods over datasets and seeds, each run in its own process."""
+    """Compare methods over datasets and seeds, into tables and figures."""
+    # A process that has only just loaded torch holds nothing that a worker should not.
+    fresh = "torch" not in sys.modules
+    import_estimator()
     from pyagc.bench import Plan, run_sweep
+    from pyagc.bench.overrides import overridden
     from pyagc.bench.tables import summary
 
     load_plugins(plugins)
     plan = Plan() if plan_file is None else Plan.read(plan_file)
-    entries, common = plan.method_entries(), parse_pairs(pairs or [])
-    chosen = {}
-    for name in _split(methods) or entries:
-        # --set wins over the file, a method's own settings included.
-        own = entries.get(name, {})
-        chosen[name] = {key: value for key, value in own.items() if key not in common}
     flags: dict[str, Any] = {
-        "datasets": _split(datasets) or None,
         "seeds": [_number(seed) for seed in _split(seeds)] or None,
         "n_clusters": k and _number(k),
         "root": root,
@@ -60,14 +74,16 @@ def bench(
         "device": device,
         "time_limit": time_limit,
         "memory_limit": memory_limit,
+        "protocol": protocol,
+        "robustness": parse_pairs(robustness or [], "--robustness", "drop_edges=0.2,0.4") or None,
+        "best_epoch": best_epoch or None,
     }
-    plan = replace(
-        plan,
-        methods=chosen,
-        settings={**(plan.settings or {}), **common},
-        **{name: value for name, value in flags.items() if value is not None},
-    )
-    show_table(*summary(run_sweep(plan, out, retry_failed, _report)))
+    flags = {name: value for name, value in flags.items() if value is not None}
+    plan = overridden(plan, _split(datasets), _split(methods), parse_pairs(pairs or []), flags)
+    runs = run_sweep(plan, out, retry_failed, _report, jobs=jobs, isolate=isolate, fork=fresh)
+    table = summary(runs)
+    show_table(table.header, table.rows)
+    show(table.caption)
     show(f"Results are in {out}.")
 
 
@@ -81,4 +97,6 @@ def _number(text: str) -> int | str:
 
 def _report(row: dict[str, Any]) -> None:
     run = f"{row['dataset']}, {row['name']}, seed {row['seed']}"
+    if row["perturbation"]:
+        run += f", {row['perturbation']} {row['level']:g}"
     tell(f"{run}: {row['status']}. {row['message']}".rstrip())

@@ -114,10 +114,12 @@ class TrainedProcedure(Procedure):
     def sampler(self, graph: Graph) -> Callable[[Tensor], Any]:
         """The function from seed nodes to a training batch.
 
-        A method without the setting ``fan_out`` overrides this, and always trains in batches.
+        Without the setting ``fan_out``, a batch is the seeds and the edges between them; and a
+        method that then overrides this always trains in batches.
         Randomness must come from the global generators, which the loop seeds for each batch.
         """
-        loader = batch_loader(graph, self.fan_out, link_seeds=True)
+        kind = "directional" if self.fan_out else "induced"
+        loader = batch_loader(graph, self.fan_out, link_seeds=True, subgraph_type=kind)
         return lambda nodes: loader.sample(nodes).to(self.runtime.device)
 
     def loss(self, batch: Any, **kwargs: Any) -> Tensor | LossOutput:
@@ -251,16 +253,17 @@ class TrainedProcedure(Procedure):
         if self.preprocessor is not None and features is not None:
             features = self.preprocessor.transform(features, self.runtime.memory_limit)
         fields = graph.fields.only(self._field_names)
-        if self.tied_to_graph:  # Batches have n_id anyway; so the same code serves both.
+        if self.tied_to_graph or not self.fan_out:  # As in a batch, so that one code serves both.
             fields.node["n_id"] = np.arange(graph.n_nodes)
         return Graph(graph.adjacency, features, fields=fields)
 
     def _plan(self, graph: Graph) -> int | None:
         """The batch size for `graph`, the same on every rank. This uses up a model."""
         wanted = self.settings["batch_size"]
-        own_sampler = type(self).sampler is not TrainedProcedure.sampler
-        if not self.fan_out and (own_sampler or not self.tied_to_graph):
-            return min(wanted or graph.n_nodes, graph.n_nodes)
+        if not self.fan_out:
+            size = min(wanted or graph.n_nodes, graph.n_nodes)
+            own_sampler = type(self).sampler is not TrainedProcedure.sampler
+            return size if own_sampler or size < graph.n_nodes else None
 
         def sample(seeds: Tensor) -> Any:
             return self.sampler(Graph(graph.adjacency))(seeds)

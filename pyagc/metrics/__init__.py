@@ -1,7 +1,8 @@
-"""Scores of a clustering, against known classes or on the graph alone."""
+"""Scores of a clustering, against known classes, on the graph or in an embedding."""
 
 from pyagc.metrics.label_metrics import label_metrics
 from pyagc.metrics.partition import PartitionScores, partition_scores
+from pyagc.metrics.silhouette import silhouette
 from pyagc.metrics.structure_metrics import conductance, cut_fraction, modularity, structure_metrics
 
 __all__ = [
@@ -11,5 +12,6 @@ __all__ = [
     "label_metrics",
     "modularity",
     "partition_scores",
+    "silhouette",
     "structure_metrics",
 ]

@@ -10,11 +10,19 @@ from sklearn import metrics as skm
 from pyagc.metrics.arguments import as_labels, metric_names
 from pyagc.utils.errors import InputError
 
+
+def _purity(classes: np.ndarray, clusters: np.ndarray) -> float:
+    overlap = skm.cluster.contingency_matrix(classes, clusters, sparse=True)
+    return overlap.max(axis=0).sum() / len(classes)
+
+
 _UNMATCHED = {
     "NMI": skm.normalized_mutual_info_score,
+    "AMI": skm.adjusted_mutual_info_score,
     "ARI": skm.adjusted_rand_score,
     "Homo": skm.homogeneity_score,
     "Comp": skm.completeness_score,
+    "Purity": _purity,
 }
 _MATCHED = ("ACC", "F1")
 
@@ -45,9 +53,10 @@ def label_metrics(
         y_true: Each node's class, as a tensor, an array or a list. Nodes whose class is negative
             or NaN are left out.
         y_pred: Each node's cluster.
-        metrics: Any of ``NMI``, ``ARI``, ``Homo`` and ``Comp``, as in scikit-learn, and of ``ACC``
-            and ``F1``, the accuracy and the mean F1 over classes under the best one-to-one
-            matching of clusters to classes.
+        metrics: Any of ``NMI``, ``AMI``, ``ARI``, ``Homo`` and ``Comp``, as in scikit-learn; of
+            ``ACC`` and ``F1``, the accuracy and the mean F1 over classes under the best
+            one-to-one matching of clusters to classes; and ``Purity``, the share of nodes that
+            are of their cluster's commonest class.
 
     Returns:
         The scores asked for, as fractions.

@@ -5,14 +5,22 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch_geometric.data import Data
 
 from pyagc.ops import SparseMatrix, dropout
+from pyagc.ops.negatives import sample_non_edges
 from pyagc.utils.errors import InputError
 
 
 def names(attrs: str | Iterable[str] | None) -> list[str]:
     """A list of the attributes named, of which a lone one may be given as a string."""
     return [attrs] if isinstance(attrs, str) else list(attrs or ())
+
+
+def check_one_kind(data: Any, transform: object) -> None:
+    """Refuse a graph without the ``edge_index`` of one kind of edge, which `transform` needs."""
+    if not isinstance(data, Data) or data.edge_index is None:
+        raise InputError(f"{type(transform).__name__} takes a Data with an edge_index.")
 
 
 def _check_features(x: Any) -> None:
@@ -58,6 +66,20 @@ def mask_columns(x: Any, p: float) -> Any:
     if _is_dense(x):
         return x.masked_fill(drop.to(x.device), 0)
     return _map_values(x, lambda values, col: values.masked_fill(drop.to(col.device)[col], 0))
+
+
+def new_pairs(edge_index: Tensor, n_nodes: int, count: int) -> Tensor:
+    """`count` distinct pairs of nodes with no edge either way, ``[2, count]``; all, if fewer."""
+    pairs = edge_index.new_empty(2, 0)
+    while pairs.size(1) < count:
+        taken = torch.cat([edge_index, pairs], dim=1)
+        taken = torch.cat([taken, taken.flip(0)], dim=1)
+        drawn = sample_non_edges(taken, n_nodes, count - pairs.size(1))
+        if not drawn.size(1):
+            break
+        codes = (drawn.amin(dim=0) * n_nodes + drawn.amax(dim=0)).unique()
+        pairs = torch.cat([pairs, torch.stack([codes // n_nodes, codes % n_nodes])], dim=1)
+    return pairs
 
 
 def drop_edges(fields: Mapping[str, Any], p: float, attrs: Iterable[str]) -> dict[str, Any]:

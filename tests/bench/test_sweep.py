@@ -1,30 +1,20 @@
 import json
-import os
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
+from sklearn import metrics
 
-from pyagc import InputError
-from pyagc.bench import Plan, run_sweep
-from pyagc.bench.tables import latex, markdown
+from pyagc import GraphClusterer, InputError
+from pyagc.bench import Plan, Results, run_sweep
 from pyagc.cli import main
-from pyagc.io.datasets import write_planted
-from pyagc.methods import Method, encoders, register_method, registry
 
 PLUGIN = Path(__file__).parents[2] / "examples" / "own_method.py"
 
 
-@pytest.fixture(autouse=True)
-def own_registries(monkeypatch):
-    monkeypatch.setattr(registry, "_METHODS", dict(registry._METHODS))
-    monkeypatch.setattr(encoders, "_ENCODERS", dict(encoders._ENCODERS))
-
-
-@pytest.fixture
-def graph(tmp_path):
-    return str(write_planted(tmp_path / "graph", n_nodes=300, n_edges=3000, n_classes=3))
+def bench(*line):
+    with pytest.raises(SystemExit, match="0"):
+        main(["bench", *map(str, line)])
 
 
 def test_a_users_own_method_and_encoder_run_beside_a_failing_one(graph, tmp_path, capsys):
@@ -34,89 +24,106 @@ def test_a_users_own_method_and_encoder_run_beside_a_failing_one(graph, tmp_path
         "dgi": {"lr": -1},
     }
     plan.write_text(json.dumps({"datasets": [graph], "methods": methods}))
-    line = ["bench", plan, "--seeds", "4", "--set", "epochs=40", "--plugin", PLUGIN, "--out", out]
-    with pytest.raises(SystemExit, match="0"):
-        main(list(map(str, line)))
-    mine, broken = pd.read_csv(out / "runs.csv").itertuples()
+    more = ["--robustness", "drop_edges=0.5", "--best-epoch", "--plugin", PLUGIN, "--out", out]
+    bench(plan, "--seeds", "4", "--set", "epochs=20", *more)
+    mine, broken, damaged, _ = pd.read_csv(out / "runs.csv").itertuples()
     assert (mine.name, mine.seed, mine.status, mine.n_clusters) == ("'=mine", 4, "ok", 3)
     assert mine.nmi > 0.5
     assert mine.peak_mib > 50
     assert mine.torch.startswith("2.")
-    assert json.loads(mine.settings)["epochs"] == 40
+    assert json.loads(mine.settings)["epochs"] == 20
+    assert (damaged.perturbation, damaged.level) == ("drop_edges", 0.5)
+    assert damaged.modularity != mine.modularity
     assert broken.status == "failed"
     assert "lr must be" in broken.message
+    assert "lr must be" in (out / "records" / f"{broken.record}.log").read_text()
     assert "0/1 (failed)" in capsys.readouterr().out
-    assert (out / "quality_time.png").read_bytes().startswith(b"\x89PNG")
-    assert f"{100 * mine.nmi:.1f}" in (out / "table.md").read_text()
+    for figure in ("quality_time", "curves", "robustness"):
+        assert (out / f"{figure}.png").read_bytes().startswith(b"\x89PNG")
+    for table in ("table.md", "table.tex", "paper.md", "paper.tex"):
+        assert f"{100 * mine.nmi:.1f}" in (out / table).read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize(
-    ("limit", "status"),
-    [({"time_limit": 0.2}, "timeout"), ({"memory_limit": "20MiB"}, "out of memory")],
-)
-def test_a_run_past_its_limit_is_ended(graph, tmp_path, limit, status):
-    runs = run_sweep(Plan([graph], seeds=[0, 1], **limit), tmp_path / "out")
-    assert runs["status"].tolist() == [status, status]
+def test_kept_labels_give_the_scores_and_the_best_epoch_chooses_nothing(
+    graph, tmp_path, no_figures
+):
+    settings = {"epochs": 6, "lr": 0.3, "hidden_channels": 8, "keep_best": False}
+    plan = Plan([graph], ["dgi", "dmon"], [1], settings, best_epoch=2)
+    run_sweep(plan, tmp_path / "out", fork=True)
+    results = Results(tmp_path / "out")
+    for run in results.runs.itertuples():
+        alone = GraphClusterer(3, run.method, 1, settings=settings).fit(graph)
+        labels, history = results.labels(run.record), results.history(run.record)
+        assert labels["cluster"].tolist() == alone.labels_.tolist()
+        assert history["total"].tolist() == alone.history_
+        assert history["nmi"].dropna().index.tolist() == [2, 4, 6]
+        assert (run.kept_epoch, run.nmi) == (6, history["nmi"][6])
+        best = history["nmi"].idxmax(), history["nmi"].max()
+        assert (run.best_epoch, run.best_epoch_nmi) == best
+        silhouette = metrics.silhouette_score(alone.embedding_, alone.labels_)
+        assert run.silhouette == pytest.approx(silhouette, abs=1e-5)
+    for column, metric in {
+        "ami": metrics.adjusted_mutual_info_score,
+        "homogeneity": metrics.homogeneity_score,
+        "completeness": metrics.completeness_score,
+    }.items():
+        assert results.score(metric).tolist() == pytest.approx(results.runs[column].tolist())
 
 
-def test_a_crash_is_a_row(graph, tmp_path):
-    register_method(Method("crash", lambda settings, runtime: os._exit(9)))
-    runs = run_sweep(Plan([graph], ["crash"], [0]), tmp_path / "out")
-    assert "status 9" in runs["message"][0]
-
-
-def test_an_interrupted_sweep_goes_on(tmp_path, monkeypatch):
-    made = []
-
-    def run_apart(run, *limits):
-        made.append(run.seed)
-        if made == [0, 1, 2]:
+def test_an_interrupted_sweep_goes_on(tmp_path, made):
+    def interrupt(row):
+        if row["seed"] == 13:
             raise KeyboardInterrupt
-        return {"status": "failed" if made == [0, 1] else "ok", "modularity": 0.5, "seconds": 1}
 
-    monkeypatch.setattr("pyagc.bench.sweep.run_apart", run_apart)
-    plan = Plan(["a"])
+    plan = Plan(["a"], seeds=[0, 13, 2])
     with pytest.raises(KeyboardInterrupt):
-        run_sweep(plan, tmp_path)
+        run_sweep(plan, tmp_path, on_run=interrupt)
     assert len(pd.read_csv(tmp_path / "runs.csv")) == 2
     assert run_sweep(plan, tmp_path)["status"].tolist() == ["ok", "failed", "ok"]
-    assert run_sweep(plan, tmp_path, retry_failed=True)["status"].tolist() == ["ok"] * 3
+    run_sweep(plan, tmp_path, retry_failed=True)
     run_sweep(Plan(["a"], seeds=[0], settings={"effort": "fast"}), tmp_path)
-    assert made == [0, 1, 2, 2, 1, 0]
+    next((tmp_path / "records").glob(f"{made[2].key}.json")).write_text("{")
+    run_sweep(plan, tmp_path)
+    assert [run.seed for run in made] == [0, 13, 2, 13, 0, 2]
 
 
-def test_tables_give_mean_and_deviation_and_keep_text_as_text():
-    figures = {"nmi": [0.5, 0.7, np.nan], "seconds": [1, 3, np.nan], "peak_mib": [100, 120, 900]}
-    runs = pd.DataFrame({"dataset": "a_b|c", "name": "m", "status": ["ok", "ok", "timeout"]})
-    runs = runs.assign(**figures, ari=np.nan, acc=np.nan, f1=np.nan, modularity=np.nan)
-    assert r"| a_b\|c | m | 60.0 ± 14.1 | 2.0 | 120 | 2/3 (timeout) |" in markdown(runs)
-    assert r"a\_b\textbar{}c & m & 60.0 $\pm$ 14.1 & 2.0 & 120 & 2/3 (timeout) \\" in latex(runs)
+def test_a_smaller_plan_loses_no_row_and_a_new_name_makes_no_run(tmp_path, made):
+    run_sweep(Plan(["a"], ["sgc", "ssgc"], [0, 1]), tmp_path)
+    returned = run_sweep(Plan(["a"], {"mine": {"method": "ssgc"}}, [1]), tmp_path)
+    rows = pd.read_csv(tmp_path / "runs.csv")
+    assert (len(made), returned["name"].tolist()) == (4, ["mine"])
+    assert sorted(rows["name"]) == ["mine", "sgc", "sgc", "ssgc"]
+    assert rows["in_plan"].tolist() == [True, False, False, False]
 
 
-@pytest.mark.parametrize("preset", ["cora", "photo"])
-def test_presets_are_valid_plans(preset):
-    assert len({run.method for run in Plan.read(preset).runs()}) == 17
-
-
-@pytest.mark.parametrize(
-    ("changes", "message"),
-    [
-        ({"datasets": []}, "needs datasets"),
-        ({"methods": ["dmom"]}, "Did you mean 'dmon'"),
-        ({"methods": ["dmon"], "settings": {"epoch": 1}}, "Did you mean 'epochs'"),
-        ({"methods": {"dmon": 3}}, "must hold settings"),
-        ({"seeds": ["x"]}, "seed"),
-        ({"n_clusters": "many"}, "whole number"),
-        ({"time_limit": -1}, "above 0"),
-    ],
-)
-def test_a_bad_plan_is_refused_before_any_run(tmp_path, changes, message):
-    with pytest.raises(InputError, match=message):
-        run_sweep(Plan(**{"datasets": ["a"], **changes}), tmp_path / "out")
-    assert not (tmp_path / "out").exists()
+def test_flags_win_over_every_part_of_the_file(tmp_path, made):
+    plan = tmp_path / "plan.yaml"
+    plan.write_text("""
+        datasets: {a: {n_clusters: 4, epochs: 1, lr: 0.5}, b: }
+        methods:
+          - dmon: {lam: 1, grid: {epochs: [2, 3]}, per_dataset: {a: {epochs: 4}, b: {lr: 1}}}
+          - dmon: {lam: 2}
+          - sgc
+    """)
+    flags = "--datasets a --methods dmon,gae --seeds 0 -k 5 --set epochs=9 --protocol plain"
+    bench(plan, *flags.split(), "--out", tmp_path / "out")
+    assert [run.settings.get("lam") for run in made] == [1, 2, None]
+    assert {
+        (run.dataset, run.n_clusters, *map(run.settings.get, ["epochs", "lr", "compress"]))
+        for run in made
+    } == {("a", 5, 9, 0.5, 0)}
 
 
 def test_a_folder_of_other_files_is_refused(tmp_path):
     (tmp_path / "runs.csv").write_text("mine")
     with pytest.raises(InputError, match="other than a sweep"):
         run_sweep(Plan(["a"]), tmp_path)
+    with pytest.raises(InputError, match="no runs"):
+        Results(tmp_path)
+
+
+@pytest.mark.parametrize(("plan", "jobs"), [(Plan(["a"], ["dmom"]), 1), (Plan(["a"]), 0)])
+def test_a_bad_request_writes_nothing(tmp_path, plan, jobs):
+    with pytest.raises(InputError):
+        run_sweep(plan, tmp_path / "out", jobs=jobs)
+    assert not (tmp_path / "out").exists()

@@ -210,6 +210,11 @@ def test_a_job_that_cannot_fit_says_so_before_it_trains(batch_size):
         {"fan_out": "all"},
         {"fan_out": None},
         {"checkpoint_seconds": -1},
+        {"optimizer": "lion"},
+        {"lr_schedule": "steps"},
+        {"lr_warmup": -1},
+        {"clip_norm": 0},
+        {"keep_best": "yes"},
     ],
 )
 def test_bad_settings_are_named(settings):

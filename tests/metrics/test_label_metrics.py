@@ -74,3 +74,10 @@ def test_one_name_text_classes_and_column_vectors():
 def test_mistakes(arguments, message):
     with pytest.raises(ValueError, match=message):
         label_metrics(*arguments)
+
+
+def test_purity_and_ami():
+    classes, clusters = [0, 0, 0, 1, 1, 2, 2, -1], [5, 5, 6, 6, 6, 6, 7, 7]
+    ami = skm.adjusted_mutual_info_score(classes[:-1], clusters[:-1])
+    scores = label_metrics(classes, clusters, ["Purity", "AMI"])
+    assert scores == pytest.approx({"Purity": (2 + 2 + 1) / 7, "AMI": ami})

@@ -4,6 +4,7 @@ Its models are in ``tests/estimator/format_1`` and its store in ``tests/io/store
 """
 
 import json
+import runpy
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -15,11 +16,11 @@ import scipy.sparse as sp
 import torch
 
 from pyagc import GraphClusterer, InputError
-from pyagc.bench import Plan, run_sweep, sweep
+from pyagc.bench import Plan, process, records, run_sweep
 from pyagc.estimator.inputs import fingerprint
 from pyagc.graph import Adjacency, Graph
 from pyagc.io import load_graph
-from pyagc.methods import get_method, registry
+from pyagc.methods import encoders, get_method, registry
 from pyagc.methods.auto.communities import _digest as edges_digest
 from pyagc.training.resume import FILE, Checkpoint, graph_digest
 from pyagc.utils import CheckpointManager, MultiStageCheckpointManager
@@ -75,6 +76,13 @@ def test_a_killed_run_resumes_to_the_releases_result(name, class_name, graph, co
     assert stored_method(folder) == name
 
 
+def test_a_setting_that_came_later_must_keep_its_default_to_resume(graph, copied):
+    settings = {**RUNS["dinknet"]["settings"], "optimizer": "sgd"}
+    model = GraphClusterer(3, "dinknet", settings=settings, resume=True)
+    with pytest.raises(InputError, match="optimizer was adam, not sgd"):
+        model.set_params(checkpoint_dir=copied("training/dinknet")).fit(graph)
+
+
 def test_the_checkpoint_of_another_method_is_refused(graph, copied):
     with pytest.raises(InputError, match="method was _S3GC, not dinknet"):
         resume("dinknet", copied("training/s3gc"), graph)
@@ -126,17 +134,36 @@ def test_a_multi_stage_managers_files_load():
 
 
 def test_a_sweep_goes_on_without_running_again(copied, monkeypatch):
-    monkeypatch.setattr(sweep, "run_apart", lambda *_: pytest.fail("The run was made again."))
+    monkeypatch.setattr(process.Worker, "give", lambda *_: pytest.fail("The run was made again."))
     folder = copied("sweep")
     runs = run_sweep(PLAN, folder)
     assert runs[["status", "n_clusters"]].to_numpy().tolist() == [["ok", 3]]
     assert "57.5" in (folder / "table.md").read_text(encoding="utf-8")
 
 
+def test_no_setting_that_came_later_makes_a_method_run_again(copied, monkeypatch):
+    """``settings.json`` has the release's defaults of every method, and of the example's own."""
+    monkeypatch.setattr(registry, "_METHODS", dict(registry._METHODS))
+    monkeypatch.setattr(encoders, "_ENCODERS", dict(encoders._ENCODERS))
+    runpy.run_path(str(FOLDER.parents[2] / "examples" / "own_method.py"))
+    folder, released = copied("sweep"), json.loads((FOLDER / "settings.json").read_text())
+    (sample,) = (folder / "records").iterdir()
+    content = json.loads(sample.read_text())
+    for name, settings in released.items():
+        content["row"] |= {"name": name, "method": name, "settings": json.dumps(settings)}
+        sample.with_stem(name).write_text(json.dumps(content))
+    done, plan = records.read_records(folder), replace(PLAN, methods=list(released))
+    assert [run.name for run in plan.runs() if run.key not in done] == []
+    (own,) = replace(PLAN, methods=["pull"]).runs()
+    assert done[own.key].row["given"] == "raw features, lowest-loss epoch"
+    changed = replace(PLAN, methods={"pull": {"compress": 128}, "dgi": {"clip_norm": 1}})
+    assert not any(run.key in done for run in changed.runs())
+
+
 def test_a_newer_record_is_refused_and_kept(copied):
     folder = copied("sweep")
     (record,) = (folder / "records").iterdir()
-    record.write_text(newer := json.dumps({"format_version": sweep.ENVELOPE.version + 1}))
+    record.write_text(newer := json.dumps({"format_version": records.ENVELOPE.version + 1}))
     with pytest.raises(InputError, match="Upgrade") as caught:
         run_sweep(PLAN, folder)
     assert (caught.value.kind, record.read_text()) == ("newer_version", newer)

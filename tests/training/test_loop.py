@@ -102,3 +102,48 @@ def test_mixed_precision_multiplies_in_bfloat16_and_keeps_float32_weights(device
     assert types == [torch.bfloat16] * 3
     assert model.layer.weight.dtype == torch.float32
     assert history[2] < history[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "plain_class", "options"),
+    [
+        ("adamw", torch.optim.AdamW, {"betas": [0.5, 0.9]}),
+        ("sgd", torch.optim.SGD, {"momentum": 0.9}),
+        ("rmsprop", torch.optim.RMSprop, {}),
+    ],
+)
+def test_optimiser_schedule_and_clipping_are_those_of_torch(name, plain_class, options):
+    ours, plain = Toy(), Toy()
+    settings = {"optimizer": name, "optimizer_options": options, "weight_decay": 0.1}
+    settings |= {"lr": 0.1, "lr_schedule": "cosine", "clip_norm": 0.1}
+    train(ours, [Stage([Turn(ours.loss, ours.layer.parameters())], 5, **settings)])
+    optimizer = plain_class(plain.layer.parameters(), 0.1, weight_decay=0.1, **options)
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, 5)
+    for _ in range(5):
+        plain.zero_grad()
+        plain.loss(torch.arange(65)).backward()
+        assert torch.nn.utils.clip_grad_norm_(plain.layer.parameters(), 0.1) > 0.1
+        optimizer.step()
+        schedule.step()
+    torch.testing.assert_close(ours.state_dict(), plain.state_dict())
+
+
+def test_a_sparse_gradient_is_clipped_too():
+    model, norms = Toy(), []
+    model.after_step = lambda: norms.append(model.table.weight.grad.to_dense().norm().item())
+    train(model, [Stage([Turn(model.loss)], 1, clip_norm=0.01)])
+    assert norms == pytest.approx([0.01])
+
+
+def test_the_rate_warms_up_and_falls_step_by_step():
+    stage, batches = Stage([], 3, lr_schedule="linear", lr_warmup=1), feed(33)
+    assert [batches.lr_factor(stage, step) for step in range(6)] == [0.5, 1, 1, 0.75, 0.5, 0.25]
+
+
+def test_a_model_hears_of_each_epoch_and_each_step():
+    model, heard = Toy(), []
+    model.before_epoch = heard.append
+    model.after_step = lambda: heard.append(f"step, gradient {torch.is_grad_enabled()}")
+    train(model, [Stage([Turn(model.loss)], epochs) for epochs in (2, 1)], feed(33))
+    steps = ["step, gradient False"] * 2
+    assert heard == [1, *steps, 2, *steps, 1, *steps]

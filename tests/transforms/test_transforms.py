@@ -1,9 +1,19 @@
 import pytest
 import torch
 from torch_geometric.data import Data, HeteroData
+from torch_geometric.transforms import GDC
+from torch_geometric.utils import to_dense_adj
 
+from pyagc import InputError
 from pyagc.ops import SparseMatrix
-from pyagc.transforms import GSSLTransform, RandomDropEdge, RandomMaskFeat
+from pyagc.transforms import (
+    GSSLTransform,
+    PPRDiffusion,
+    RandomAddEdge,
+    RandomDropEdge,
+    RandomMaskFeat,
+)
+from tests.graphs import as_data, planted
 
 
 @pytest.fixture
@@ -126,3 +136,44 @@ def test_mistakes(data):
         GSSLTransform()(data.x, data.edge_index, edge_weight=torch.ones(3))
     with pytest.raises(ValueError, match="both x and edge_index"):
         GSSLTransform()(data.x)
+
+
+def test_added_edges_are_new_distinct_and_go_both_ways():
+    data = as_data(planted(weighted=True))
+    m = data.num_edges
+    data.edge_attr = torch.ones(m, 2)
+    added = RandomAddEdge(3)(data)
+    counts = to_dense_adj(added.edge_index)[0]
+    assert (data.num_edges, added.num_edges) == (m, 4 * m)
+    assert (counts.max(), counts.trace()) == (1, 0)
+    assert counts.equal(counts.T)
+    assert added.edge_index[:, :m].equal(data.edge_index)
+    assert added.edge_attr.sum(dim=1).tolist() == [2] * m + [0] * 3 * m
+    assert added.edge_weight[m:].unique() == data.edge_weight.mean()
+    assert RandomAddEdge(100)(data).num_edges == 120 * 119
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_diffusion_is_that_of_the_exact_inverse(weighted):
+    data = as_data(planted(weighted=weighted))
+    data.num_nodes = 600  # Lone nodes, and more than one block of them.
+    del data.x, data.y
+    dense = {"normalization_out": None, "sparsification_kwargs": {"method": "threshold", "eps": 0}}
+    gdc = GDC(diffusion_kwargs={"method": "ppr", "alpha": 0.2}, **dense)
+    exact = gdc(Data(edge_index=data.edge_index, edge_attr=data.edge_weight, num_nodes=600))
+    exact = to_dense_adj(exact.edge_index, edge_attr=exact.edge_attr)[0]
+    data.edge_attr = torch.ones(data.num_edges)
+    for k, eps, error in [(600, 1e-8, 1e-5), (5, 1e-4, 2e-3)]:
+        found = PPRDiffusion(0.2, k, eps)(data)
+        source, target = found.edge_index
+        assert (found.edge_weight - exact[source, target]).abs().max() < error
+        kept = torch.zeros(600).index_add(0, target, found.edge_weight)
+        assert (kept - exact.topk(k, dim=0).values.sum(dim=0)).abs().max() < 10 * error
+        assert target.bincount().max() <= k
+        assert "edge_attr" not in found
+
+
+@pytest.mark.parametrize("transform", [RandomAddEdge(), PPRDiffusion()])
+def test_transforms_of_one_kind_of_edge_refuse_other_graphs(transform):
+    with pytest.raises(InputError, match="takes a Data"):
+        transform(HeteroData())
