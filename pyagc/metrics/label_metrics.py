@@ -9,6 +9,7 @@ from sklearn import metrics as skm
 
 from pyagc.metrics.arguments import as_labels, metric_names
 from pyagc.utils.errors import InputError
+from pyagc.utils.process_state import warning_filter_lock
 
 
 def _purity(classes: np.ndarray, clusters: np.ndarray) -> float:
@@ -75,7 +76,8 @@ def label_metrics(
     classes, clusters = (
         np.unique(labels[labelled], return_inverse=True)[1] for labels in (classes, clusters)
     )
-    scores = {name: _UNMATCHED[name](classes, clusters) for name in names if name in _UNMATCHED}
+    with warning_filter_lock():
+        scores = {name: _UNMATCHED[name](classes, clusters) for name in names if name in _UNMATCHED}
     if any(name in _MATCHED for name in names):
         scores |= _matched_scores(classes, clusters)
     return {name: float(scores[name]) for name in names}

@@ -8,6 +8,7 @@ from sklearn.metrics import silhouette_score
 
 from pyagc.metrics.arguments import as_array, as_labels
 from pyagc.utils.errors import InputError
+from pyagc.utils.process_state import warning_filter_lock
 
 _WORKING_MIB = 8
 
@@ -33,5 +34,5 @@ def silhouette(embedding: Any, clusters: Any, max_nodes: int = 5000) -> float:
         rows, labels = rows[sample], labels[sample]
     if not 1 < len(np.unique(labels)) < len(labels):
         return float("nan")
-    with config_context(working_memory=_WORKING_MIB):
+    with warning_filter_lock(), config_context(working_memory=_WORKING_MIB):
         return float(silhouette_score(rows, labels))
