@@ -3,6 +3,7 @@
 import os
 import random
 import sys
+import traceback
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import pyagc
 from pyagc import GraphClusterer
 from pyagc.clusters import TorchKMeans
+from pyagc.utils.process_state import warning_filter_lock
 from tests.forks import in_forked_child
 from tests.graphs import planted
 from tests.ops.twins import threads
@@ -43,7 +45,8 @@ def process_state():
         "environment": dict(os.environ),
         "path": list(sys.path),
         "generators": (random.getstate(), np.random.get_state(), torch.get_rng_state().numpy()),
-        "threads": (torch.get_num_threads(), [pool["num_threads"] for pool in threadpool_info()]),
+        "threads": torch.get_num_threads(),
+        "pools": {pool["filepath"]: pool["num_threads"] for pool in threadpool_info()},
         "modes": (
             torch.get_default_dtype(),
             torch.is_grad_enabled(),
@@ -97,6 +100,21 @@ def test_fits_in_threads_give_what_they_give_alone_and_leave_the_process_as_it_w
     for model, single in zip(models, expected, strict=True):
         np.testing.assert_array_equal(model.labels_, single.labels_)
         np.testing.assert_array_equal(model.embedding_, single.embedding_)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_fit_lets_no_library_touch_the_warning_filters_out_of_turn(method, monkeypatch):
+    alone(method)  # Imports and compilation are over.
+    enter, unguarded = warnings.catch_warnings.__enter__, []
+
+    def watched(self):
+        if not warning_filter_lock()._is_owned():
+            unguarded.append([frame.name for frame in traceback.extract_stack(limit=12)])
+        return enter(self)
+
+    monkeypatch.setattr(warnings.catch_warnings, "__enter__", watched)
+    fit(method)
+    assert unguarded == []
 
 
 def test_k_means_in_threads_gives_blas_its_threads_back(monkeypatch):
