@@ -10,6 +10,7 @@ import numpy as np
 from pyagc.estimator.assignment import Assignment
 from pyagc.estimator.data_fields import read_with_fields
 from pyagc.estimator.inputs import as_graph, fingerprint, has_constant_features, without_labels
+from pyagc.estimator.known_rows import KnownRows
 from pyagc.estimator.preflight import make_runtime
 from pyagc.estimator.storage import read_model
 from pyagc.features.transformer import FeatureTransformer
@@ -36,6 +37,7 @@ class Fitted:
         n_features: The width of the training graph's features.
         digest: The fingerprint of the training graph.
         weighted: Whether its edges had weights, if that is known.
+        known_rows: What places new rows, if it was a node table alone.
     """
 
     method: Method
@@ -46,6 +48,7 @@ class Fitted:
     n_features: int
     digest: str
     weighted: bool | None
+    known_rows: KnownRows | None = None
 
     @classmethod
     def train(
@@ -82,6 +85,7 @@ class Fitted:
             graph.n_features,
             fingerprint(graph),
             graph.weighted,
+            KnownRows.of(graph) if method.generalises else None,
         )
 
     def reclustered(self, graph: Graph, k: int | None) -> "Fitted":
@@ -138,11 +142,20 @@ class Fitted:
                     option="method",
                 )
             return self.output.embedding, self.assignment.labels, self.assignment.confidence
-        if method.uses_features and graph.n_features != self.n_features:
+        if (method.uses_features or self.known_rows) and graph.n_features != self.n_features:
             raise InputError(
                 f"The model was fitted on {self.n_features} features, and this graph has "
                 f"{graph.n_features}. Give it the same kind of node table or features.",
                 option="features",
+            )
+        if graph.info.made_edges and self.known_rows is not None and graph.features is not None:
+            found = self.output.embedding, self.assignment.labels, self.assignment.confidence
+            same = fingerprint(graph) == self.digest
+            return found if same else self.known_rows.place(graph.features, *found)
+        if graph.info.made_edges and graph.n_nodes == 1:
+            raise InputError(
+                "This model cannot place a single row, since it keeps no rows to compare it with. "
+                "Pass the row with the training table, or fit again on a node table alone."
             )
         if method.uses_weights and graph.n_edges and self.weighted not in (None, graph.weighted):
             then, now = ("with", "none") if self.weighted else ("without", "them")
@@ -171,6 +184,8 @@ class Fitted:
         state.put("procedure", self.procedure.state())
         if self.transformer is not None:
             state.put("transformer", self.transformer.state())
+        if self.known_rows is not None:
+            state.put("known_rows", self.known_rows.state())
         return state
 
     @classmethod
@@ -202,6 +217,7 @@ class Fitted:
             meta["n_features"],
             meta["graph_sha256"],
             meta.get("weighted"),
+            KnownRows.from_state(state.part("known_rows")) if "known_rows" in meta else None,
         )
 
 

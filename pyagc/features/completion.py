@@ -4,7 +4,7 @@ import pandas as pd
 
 from pyagc.features.stated import ColumnOptions, unwanted_columns
 from pyagc.features.transformer import FeatureTransformer
-from pyagc.features.wide import as_points
+from pyagc.features.wide import as_points, point_directions
 from pyagc.graph import Column, Graph, ReadInfo
 from pyagc.graph.neighbors import neighbor_graph
 from pyagc.utils.errors import InputError, quote
@@ -63,17 +63,20 @@ def make_features(
 def join_neighbors(graph: Graph, k: int | None, fitted: FeatureTransformer | None) -> None:
     """Join each node to its `k` nearest. `fitted` is the transformer of a model, if one is used."""
     ends = f"{spell('source_column')} and {spell('target_column')}"
-    if graph.features is None or graph.n_nodes < 2:
+    if graph.features is None:
         where = graph.info.files[0] if graph.info.files else "The table"
         raise InputError(
             f"{where} was read as a table of nodes, but has too few rows or usable columns to "
             f"find neighbours by. If it lists edges, name their columns with {ends}; if not, keep "
-            f"a column with {spell('types', {'COLUMN': 'KIND'})}.",
+            f"a column with {spell('types', {'COLUMN': 'KIND'})}. A model's predict takes such a "
+            "table as it is.",
             option="source_column",
         )
     usual = min(_NEIGHBORS, max(_FEWEST_NEIGHBORS, graph.n_nodes // _ROWS_PER_NEIGHBOR))
     k = min(k or usual, graph.n_nodes - 1)
-    graph.adjacency = neighbor_graph(as_points(graph.features), k)
+    if not k:
+        return  # A single row, which a model may still assign.
+    graph.adjacency = neighbor_graph(as_points(graph.features, point_directions(graph.features)), k)
     if fitted is None and graph.transformer is not None:
         graph.transformer.neighbors = int(k)
     graph.info.note(

@@ -77,9 +77,16 @@ def transform_wide(matrix: Matrix, state: State) -> Matrix:
     return scaled * np.float32(state.meta["scale"])
 
 
-def as_points(features: Matrix) -> np.ndarray:
-    """Dense rows to find neighbours by. Wide ones become unit rows along their main directions."""
+def point_directions(features: Matrix) -> np.ndarray | None:
+    """The main directions of features that are too wide to find neighbours by."""
     if features.shape[1] <= _NARROW:
-        return features if isinstance(features, np.ndarray) else features.toarray()
+        return None
     sample = unit_rows(features[sample_rows(features.shape[0], _FIT_ROWS)])
-    return unit_rows(features @ main_directions(sample, _NARROW, iterations="auto"))
+    return main_directions(sample, _NARROW, iterations="auto")
+
+
+def as_points(features: Matrix, directions: np.ndarray | None) -> np.ndarray:
+    """Dense rows to find neighbours by; of length 1 if they are taken along `directions`."""
+    if directions is None:
+        return features if isinstance(features, np.ndarray) else features.toarray()
+    return unit_rows(features @ directions)

@@ -8,6 +8,7 @@ from pyagc.utils.errors import warn
 
 KINDS = ("number", "boolean", "category", "date", "tags", "text")
 DESCRIBE_ONLY = "describe-only"
+NODE_TABLE = "node table"
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,11 @@ class ReadInfo:
     counts: dict[str, int] = field(default_factory=dict)
     columns: list[Column] = field(default_factory=list)
     warned: tuple[str, ...] = ()
+
+    @property
+    def made_edges(self) -> bool:
+        """Whether the source, or that of its store, was a node table without edges."""
+        return NODE_TABLE in self.format
 
     def note(self, sentence: str, warning: bool = False) -> None:
         """Record a sentence once. Everything that a reader drops or guesses is told here.

@@ -180,6 +180,9 @@ def load_graph(
     elif (source := _as_table(source)) is not None and not isinstance(source, pd.DataFrame):
         found = _read_object(source, label, options)
     if found is None:
+        if transformer is not None:  # In a few rows, any of its columns could pass for the ids.
+            kinds = {column.name: column.role for column in transformer.columns if column.used}
+            options = replace(options, types=kinds)
         parsed = tables.read_tables(source, nodes, options, label, read_edges)
         return build_graph(parsed, label, options, transformer)
 

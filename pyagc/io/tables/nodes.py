@@ -148,6 +148,9 @@ def _id_column(
     at = guess_id_column(header, distinct.columns, known)
     if distinct is not chunk and (at is None or not name_words.id_rank(table.names[at])):
         at = guess_id_column(header, chunk.columns, known)
+    typed = at is not None and headings.match(table.names[at], [*options.types]) is not None
+    if typed and known is None:
+        return None  # A column that has a kind gives features.
     if at and not name_words.id_rank(table.names[at]):
         info.note(
             f"The ids of {table.title} were taken from column {quote(table.names[at])}. "

@@ -10,6 +10,7 @@ import pandas as pd
 from pyagc.features import name_words
 from pyagc.features.ids import as_integers
 from pyagc.graph import ReadInfo
+from pyagc.graph.read_info import NODE_TABLE
 from pyagc.io import text
 from pyagc.io.options import ReadOptions
 from pyagc.io.parsed import Parsed
@@ -38,7 +39,7 @@ def read_frame(path: Path, options: ReadOptions) -> pd.DataFrame:
 
 
 def _nodes_alone(sources: list[Source], options: ReadOptions, info: ReadInfo) -> Parsed:
-    info.format = "node table"
+    info.format = NODE_TABLE
     tables = [open_nodes(source, options, info, None) for source in sources]
     nodes = stack([read_nodes(table, options, info, None) for table in tables], spaced=False)
     ids = as_integers(nodes.ids) if nodes.integers else None

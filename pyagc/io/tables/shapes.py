@@ -88,7 +88,8 @@ def shape_of(
         )
         return "matrix"
     named = table.has_header and headings.is_header(header) and headings.endpoints(header)
-    if named or beside_nodes or len(header) < 2 or options.bipartite or options.weight_column:
+    too_narrow = len(header) < 2 and not options.neighbors
+    if named or beside_nodes or too_narrow or options.bipartite or options.weight_column:
         return "edges"
     of_nodes = [label, *(options.columns or ()), *options.drop, *options.types]
     of_nodes += [*options.describe_only, *options.column_weight]
