@@ -87,7 +87,8 @@ class _Streamer:
         if features is None:
             return graph
         self.feature_fields = [n for n in ("features", "matrix") if getattr(graph, n) is features]
-        return replace(graph, **dict.fromkeys(self.feature_fields))
+        emptied: dict[str, Any] = dict.fromkeys(self.feature_fields)
+        return replace(graph, **emptied)
 
     def finish(self, folder: Path, graph: Graph) -> Graph:
         """Move what was streamed into `folder`, and return the whole graph."""

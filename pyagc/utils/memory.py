@@ -40,7 +40,9 @@ def anonymous_memory(process_id: int | None = None) -> int:
         if ctypes.CDLL(None).proc_pid_rusage(process.pid, 0, usage) == 0:
             return usage[_FOOTPRINT]
     info = process.memory_info()
-    return int(info.private if sys.platform == "win32" else info.rss - getattr(info, "shared", 0))
+    if sys.platform == "win32":
+        return info.private
+    return int(info.rss - getattr(info, "shared", 0))
 
 
 def peak_memory() -> int:
