@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn.functional import linear, normalize
 from torch_geometric.typing import OptPairTensor
 
-from pyagc.nn.conv import is_plain
+from pyagc.nn.conv import PROPAGATE, is_plain
 from pyagc.ops import SparseMatrix, normalized_adjacency
 
 # PyG reads this from the source of a class, but not through a subclass of the same name.
@@ -29,6 +29,7 @@ class SAGEConv(pyg.SAGEConv):
     """PyG's ``SAGEConv``, with the same arguments, parameters and results."""
 
     propagate_type: ClassVar = _PROPAGATED
+    propagate = PROPAGATE
 
     def forward(self, x: Any, edge_index: Any, size: tuple[int, int] | None = None) -> Tensor:
         """Map ``[n, in_channels]`` to ``[n, out_channels]``."""
@@ -50,6 +51,7 @@ class GINConv(pyg.GINConv):
     """PyG's ``GINConv``, with the same arguments, parameters and results."""
 
     propagate_type: ClassVar = _PROPAGATED
+    propagate = PROPAGATE
 
     def forward(self, x: Any, edge_index: Any, size: tuple[int, int] | None = None) -> Tensor:
         """Apply the network to each node's sum with its neighbours."""

@@ -8,7 +8,7 @@ from pyagc.encoders.layers import Dropout, make_linear, reset_all
 from pyagc.nn import GCNConv, LinearLayer
 from pyagc.nn.norm import BatchNorm
 from pyagc.ops import compact_features
-from pyagc.ops.checks import check_share
+from pyagc.ops.checks import check_batch, check_share
 from pyagc.utils.errors import InputError
 
 
@@ -150,6 +150,7 @@ class SGFormer(nn.Module):
         edge_weight: Tensor | None = None,
     ) -> Tensor:
         """Embed the nodes, as ``[n, out_channels]``. Attention stays in each graph of `batch`."""
+        check_batch(batch, x.shape[0], edge_index)
         features = compact_features(x) if self.in_channels > 0 else x
         attention = self.trans_conv(features, batch)
         graph = self.graph_conv(features, edge_index, edge_weight)

@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.fx import Proxy
 from torch_geometric.data import Data
 from torch_geometric.nn import BatchNorm, JumpingKnowledge, MessagePassing
 from torch_geometric.nn.resolver import activation_resolver, normalization_resolver
@@ -148,21 +149,24 @@ class TunedGNN(nn.Module):
             num_sampled_edges_per_hop: The edges that each hop added.
         """
         hops = num_sampled_nodes_per_hop, num_sampled_edges_per_hop
-        if hops.count(None) == 1:
+        if isinstance(x, Proxy):  # to_hetero passes a stand-in for every argument, given or not.
+            hops = None, None
+        if (hops[0] is None) != (hops[1] is None):
             raise InputError("Give both num_sampled_nodes_per_hop and num_sampled_edges_per_hop.")
-        outputs = []
+        outputs: list[Tensor] = []
         for i in range(self.num_layers):
             if i and hops[0] is not None and hops[1] is not None:
                 x, edge_index, _ = trim_to_layer(i, list(hops[0]), list(hops[1]), x, edge_index)
                 edge_weight = None if edge_weight is None else edge_weight[: edge_index.size(1)]
                 edge_attr = None if edge_attr is None else edge_attr[: edge_index.size(1)]
                 batch = None if batch is None else batch[: len(x)]
+                outputs = [output[: len(x)] for output in outputs]
             x = self._convolve(i, x, edge_index, edge_weight, edge_attr)
             x = self._activate(i, x, batch, batch_size)
             if self.jump is not None:
                 outputs.append(x)
         if self.jump is not None:
-            x = self.jump([output[: len(x)] for output in outputs])
+            x = self.jump(outputs)
         return self._read_out(x)
 
     @torch.no_grad()

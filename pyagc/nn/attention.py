@@ -8,10 +8,12 @@ from torch import Tensor, nn
 from pyagc.nn.linear import LinearLayer
 from pyagc.ops import segment_sum
 from pyagc.ops.products import full_precision
-from pyagc.ops.torch_internals import eager
+from pyagc.ops.torch_internals import capturable, capturing, may_overwrite
 from pyagc.utils.errors import InputError
 
 _TINY = 1e-12
+# The rows of a page in an exported graph, whose shapes cannot follow the sizes of the graphs.
+_FIXED_PAGE = 32
 
 
 class LinearAttention(nn.Module):
@@ -21,18 +23,21 @@ class LinearAttention(nn.Module):
         channels: The width of the input and the output, which the heads divide.
         heads: The number of heads.
         qk_shared: Whether the keys also serve as queries.
+        bias: Whether the projections to Q, K and V have biases.
     """
 
-    def __init__(self, channels: int, heads: int = 1, qk_shared: bool = False) -> None:
+    def __init__(
+        self, channels: int, heads: int = 1, qk_shared: bool = False, *, bias: bool = False
+    ) -> None:
         super().__init__()
         if heads < 1 or channels % heads:
             raise InputError(
                 f"{channels} channels cannot be split among {heads} heads.", option="heads"
             )
         self.heads = heads
-        self.key = LinearLayer(channels, channels, bias=False)
-        self.query = None if qk_shared else LinearLayer(channels, channels, bias=False)
-        self.value = LinearLayer(channels, channels, bias=False)
+        self.key = LinearLayer(channels, channels, bias=bias)
+        self.query = None if qk_shared else LinearLayer(channels, channels, bias=bias)
+        self.value = LinearLayer(channels, channels, bias=bias)
 
     def reset_parameters(self) -> None:
         """Draw the projections afresh."""
@@ -42,7 +47,7 @@ class LinearAttention(nn.Module):
     def forward(self, x: Tensor, batch: Tensor | None = None) -> Tensor:
         """Map ``[n, channels]`` to the same; `batch` names each node's graph, in any order."""
         keys = self._activate(self.key, x)
-        if batch is None or not len(x):
+        if batch is None or x.size(0) == 0:
             return self.read(x, self.summarize(x, keys), keys)
         queries = keys if self.query is None else self._activate(self.query, x)
         values = self.value(x).to(keys.dtype)
@@ -61,13 +66,13 @@ class LinearAttention(nn.Module):
         keys = self._activate(self.key, x) if keys is None else keys
         # Sums over all nodes overflow half precision.
         with torch.autocast(x.device.type, enabled=False):
-            # Kᵀ (X W) = (Kᵀ X) W, so the values of single nodes are never needed.
-            count = max(len(x), 1)
-            means = keys.t() @ x.to(keys.dtype) / count
-            pairs = self.value(means.to(self.value.weight.dtype)).to(keys.dtype) * count
+            # The value of a weighted mean is the mean of the values, so no node's own is needed.
+            totals = keys.sum(0).unsqueeze(1)
+            means = keys.t() @ x.to(keys.dtype) / (totals + _TINY)
+            pairs = self.value(means.to(self.value.weight.dtype)).to(keys.dtype) * totals
             pairs = self._split(pairs).unflatten(0, (self.heads, -1))
             own = pairs.diagonal(dim1=0, dim2=2).permute(2, 0, 1)
-            return torch.cat([own, keys.sum(0).view(self.heads, -1, 1)], dim=2)
+            return torch.cat([own, totals.view(self.heads, -1, 1)], dim=2)
 
     def read(self, x: Tensor, summary: Tensor, keys: Tensor | None = None) -> Tensor:
         """The output for nodes `x`, given the `summary` of their whole graph."""
@@ -79,7 +84,8 @@ class LinearAttention(nn.Module):
 
     def _activate(self, projection: LinearLayer, x: Tensor) -> Tensor:
         logits = projection(x)
-        return logits.to(full_precision(logits.dtype)).sigmoid_()
+        logits = logits.to(full_precision(logits.dtype))
+        return logits.sigmoid_() if may_overwrite(projection) else logits.sigmoid()
 
     def _split(self, x: Tensor) -> Tensor:
         return x.unflatten(1, (self.heads, -1))
@@ -90,7 +96,7 @@ def _ratio(queries: Tensor, summary: Tensor) -> Tensor:
     return (queries @ summary[..., :-1]) * (queries @ summary[..., -1:] + _TINY).reciprocal()
 
 
-@eager
+@capturable
 def _attend_by_graph(queries: Tensor, keys: Tensor, values: Tensor, batch: Tensor) -> Tensor:
     """Attention within each graph, for inputs of shape ``[n, heads, c]``.
 
@@ -102,18 +108,22 @@ def _attend_by_graph(queries: Tensor, keys: Tensor, values: Tensor, batch: Tenso
             f"batch has the shape {list(batch.shape)}, for {len(keys)} nodes.", option="batch"
         )
     _, graph, sizes = batch.unique(return_inverse=True, return_counts=True)
-    length = math.ceil(len(batch) / len(sizes))
+    n_nodes, n_graphs = batch.size(0), sizes.size(0)
+    length = _FIXED_PAGE if capturing() else math.ceil(n_nodes / n_graphs)
     pages = (sizes + length - 1) // length
-    owner = torch.repeat_interleave(pages)
+    n_pages = n_nodes // length + n_graphs if capturing() else int(pages.sum())
     padding = pages * length - sizes
-    slot = graph.argsort(stable=True).argsort() + (padding.cumsum(0) - padding)[graph]
+    # The keys differ, so the sort need not be a stable one, which ONNX lacks.
+    order = (graph * n_nodes + torch.arange(n_nodes, device=graph.device)).argsort()
+    slot = order.argsort() + (padding.cumsum(0) - padding)[graph]
+    owner = graph.new_zeros(n_pages).scatter(0, slot // length, graph)
 
     def paged(x: Tensor) -> Tensor:
-        rows = x.new_zeros(len(owner) * length, *x.shape[1:]).index_copy(0, slot, x)
-        return rows.unflatten(0, (-1, length)).transpose(1, 2)
+        rows = x.new_zeros(n_pages * length, *x.shape[1:]).index_copy(0, slot, x)
+        return rows.unflatten(0, (n_pages, length)).transpose(1, 2)
 
     keys = paged(keys).transpose(2, 3)
     summaries = torch.cat([keys @ paged(values), keys.sum(3, keepdim=True)], dim=3)
-    summaries = segment_sum(summaries, owner, len(sizes)).index_select(0, owner)
+    summaries = segment_sum(summaries, owner, n_graphs).index_select(0, owner)
     out = _ratio(paged(queries), summaries)
     return out.transpose(1, 2).flatten(0, 1).index_select(0, slot).flatten(1)

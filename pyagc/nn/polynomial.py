@@ -4,12 +4,20 @@ import torch
 from torch import Tensor, nn
 
 from pyagc.nn.attention import LinearAttention
-from pyagc.nn.conv import GATConv, GCNConv
+from pyagc.nn.conv import GATConv, GCNConv, densify
+from pyagc.nn.lazy import layer_norm, linear_layer
 from pyagc.nn.linear import LinearLayer
 from pyagc.nn.norm import BatchNorm
 from pyagc.ops import SparseMatrix
 from pyagc.ops.adjacency import Edges
 from pyagc.ops.gating import polynomial_gate
+from pyagc.ops.torch_internals import may_overwrite
+
+
+def _plus(layer: LinearLayer, x: Tensor | SparseMatrix, term: Tensor) -> Tensor:
+    """``layer(x) + term``, in place where nobody would notice."""
+    out = layer(x)
+    return out.add_(term) if may_overwrite(layer) else (out + term).to(out.dtype)
 
 
 class Beta(nn.Module):
@@ -41,29 +49,34 @@ class LocalLayer(nn.Module):
     ) -> None:
         super().__init__()
         in_channels, channels = conv.in_channels, beta.channels
-        self.pre_norm = nn.LayerNorm(in_channels) if pre_ln else None
+        self.pre_norm = layer_norm(in_channels) if pre_ln else None
         self.conv = conv
-        self.factor = LinearLayer(in_channels, channels)
-        self.skip = LinearLayer(in_channels, channels, bias=not post_bn)
+        self.factor = linear_layer(in_channels, channels)
+        self.skip = linear_layer(in_channels, channels, bias=not post_bn)
         self.batch_norm = BatchNorm(channels) if post_bn else None
         self.norm = nn.LayerNorm(channels)
         self.beta = beta
         self.dropout = dropout
 
     def forward(
-        self, x: Tensor | SparseMatrix, edge_index: Edges, edge_weight: Tensor | None = None
+        self,
+        x: Tensor | SparseMatrix,
+        edge_index: Edges,
+        edge_weight: Tensor | None = None,
+        edge_attr: Tensor | None = None,
     ) -> Tensor:
         """Map ``[n, in_channels]`` to ``[n, channels]``."""
         x = self.prepare(x)
-        return self.combine(x, self.conv(x, edge_index, edge_weight=edge_weight))
+        features = {} if edge_attr is None else {"edge_attr": edge_attr}
+        return self.combine(x, self.conv(x, edge_index, edge_weight=edge_weight, **features))
 
     def prepare(self, x: Tensor | SparseMatrix) -> Tensor | SparseMatrix:
         """What the layer's three projections read."""
-        return x if self.pre_norm is None else self.pre_norm(x.to_dense())
+        return x if self.pre_norm is None else self.pre_norm(densify(x))
 
     def combine(self, x: Tensor | SparseMatrix, messages: Tensor) -> Tensor:
         """The output for some nodes, from their prepared input and the convolution's result."""
-        z = self.skip(x).add_(messages)
+        z = _plus(self.skip, x, messages)
         z = z if self.batch_norm is None else self.batch_norm(z)
         norm, p = self.norm, self.dropout if self.training else 0.0
         beta = self.beta(norm.weight)
@@ -73,9 +86,9 @@ class LocalLayer(nn.Module):
 class GlobalLayer(nn.Module):
     """Linear attention, multiplied by a projection of its own input."""
 
-    def __init__(self, beta: Beta, heads: int, qk_shared: bool) -> None:
+    def __init__(self, beta: Beta, heads: int, qk_shared: bool, qkv_bias: bool) -> None:
         super().__init__()
-        self.attention = LinearAttention(beta.channels, heads, qk_shared)
+        self.attention = LinearAttention(beta.channels, heads, qk_shared, bias=qkv_bias)
         self.factor = LinearLayer(beta.channels, beta.channels)
         self.norm = nn.LayerNorm(beta.channels)
         self.beta = beta
@@ -85,4 +98,4 @@ class GlobalLayer(nn.Module):
     ) -> Tensor:
         """``LayerNorm(G) ⊙ (H + β)``. With a graph's `summary`, `x` may be any of its nodes."""
         attended = self.attention(x, batch) if summary is None else self.attention.read(x, summary)
-        return self.norm(attended) * self.factor(x).add_(self.beta(self.norm.weight))
+        return self.norm(attended) * _plus(self.factor, x, self.beta(self.norm.weight))

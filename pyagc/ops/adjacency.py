@@ -1,5 +1,6 @@
 """The normalised adjacency matrix of a graph in any of its forms."""
 
+from collections.abc import Hashable
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -11,6 +12,7 @@ from pyagc.ops.cache import fingerprint, remember
 from pyagc.ops.kernels import suits_kernels
 from pyagc.ops.pattern import Pattern, check_indices, plain_edges
 from pyagc.ops.products import full_precision
+from pyagc.ops.segment import segment_sum
 from pyagc.ops.sparse import SparseMatrix
 from pyagc.ops.torch_internals import coo_arrays, eager
 from pyagc.utils.errors import InputError, unknown_name
@@ -49,12 +51,10 @@ def normalized_adjacency(
     graph, dtype = edge_index, full_precision(dtype)
     arrays = _arrays(graph, edge_weight)
     structure = (fingerprint(arrays[:-1]), num_nodes)
-    pattern, origin = remember(
-        graph, self_loops, structure, lambda: _layout(graph, num_nodes, self_loops)
-    )
+    pattern, origin = _kept_layout(graph, structure, self_loops)
 
     def build() -> SparseMatrix:
-        weights = edge_weight if _is_list(graph) else _matrix(graph).values
+        weights = edge_weight if is_edge_list(graph) else _matrix(graph).values
         if weights is None:
             values = torch.ones(len(origin), dtype=dtype, device=origin.device)
         else:
@@ -66,6 +66,30 @@ def normalized_adjacency(
     if learned and torch.is_grad_enabled():
         return build()
     return remember(graph, (self_loops, norm, dtype), (structure, fingerprint(arrays[-1:])), build)
+
+
+@eager
+def entry_features(edge_index: Tensor, edge_attr: Tensor, size: int, self_loops: bool) -> Tensor:
+    """The rows of `edge_attr` in the order of the entries of :func:`normalized_adjacency`.
+
+    With `self_loops`, a node's loop gets the mean over its other incoming edges, as in PyG's GAT.
+    """
+    structure = (fingerprint([plain_edges(edge_index)]), size)
+    pattern, origin = _kept_layout(edge_index, structure, self_loops)
+    if not self_loops:
+        return edge_attr.index_select(0, origin)
+    rows = pattern.rows.long()
+    loops = pattern.indices == rows
+    features = torch.cat([edge_attr, edge_attr.new_zeros(1, edge_attr.size(1))])
+    features = features.index_select(0, origin.masked_fill(loops, len(edge_attr)))
+    others = (pattern.indptr.diff() - 1).clamp(min=1).unsqueeze(1)
+    means = segment_sum(features.to(full_precision(features.dtype)), rows, size) / others
+    return features.index_put((loops,), means.to(features.dtype))
+
+
+def is_edge_list(graph: object) -> bool:
+    """Whether `graph` lists its edges, which a sparse matrix does not."""
+    return isinstance(graph, Tensor) and graph.layout == torch.strided
 
 
 def inverse_degree(degree: Tensor, power: float) -> Tensor:
@@ -89,10 +113,6 @@ def scale_entries(
     return SparseMatrix(pattern, scaled)
 
 
-def _is_list(graph: Edges) -> bool:
-    return isinstance(graph, Tensor) and graph.layout == torch.strided
-
-
 def _arrays(graph: Edges, edge_weight: Tensor | None) -> list[Tensor | np.ndarray | None]:
     """All the memory that defines `graph`, with the weights last."""
     if not isinstance(graph, Edges):
@@ -100,7 +120,7 @@ def _arrays(graph: Edges, edge_weight: Tensor | None) -> list[Tensor | np.ndarra
             f"edge_index must be a tensor of edges or a torch sparse matrix, not {type(graph)}.",
             option="edge_index",
         )
-    if isinstance(graph, Tensor) and _is_list(graph):
+    if isinstance(graph, Tensor) and is_edge_list(graph):
         edges = plain_edges(graph)
         if edge_weight is not None and edge_weight.numel() != graph.size(1):
             raise InputError(
@@ -131,9 +151,16 @@ def _matrix(graph: Edges) -> SparseMatrix:
     return graph if isinstance(graph, SparseMatrix) else SparseMatrix.from_torch(graph)
 
 
+def _kept_layout(
+    graph: Edges, structure: tuple[Hashable, int | None], self_loops: bool
+) -> tuple[Pattern, Tensor]:
+    """:func:`_layout`, kept while the `structure`, a fingerprint and a size, stays the same."""
+    return remember(graph, self_loops, structure, lambda: _layout(graph, structure[1], self_loops))
+
+
 def _layout(graph: Edges, size: int | None, self_loops: bool) -> tuple[Pattern, Tensor]:
     """The pattern, and the edge behind each entry. Added loops point past the last edge."""
-    if isinstance(graph, Tensor) and _is_list(graph):
+    if isinstance(graph, Tensor) and is_edge_list(graph):
         col, row = edges = plain_edges(graph)
         if size is None:
             size = int(edges.max()) + 1 if edges.numel() else 0

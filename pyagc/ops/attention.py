@@ -8,7 +8,7 @@ from pyagc.ops.masks import dropout
 from pyagc.ops.products import full_precision
 from pyagc.ops.segment import segment_softmax
 from pyagc.ops.sparse import SparseMatrix
-from pyagc.ops.torch_internals import eager
+from pyagc.ops.torch_internals import capturable, eager, transforming
 from pyagc.utils.errors import InputError
 
 
@@ -19,11 +19,13 @@ def gat_attention(
     target: Tensor,
     negative_slope: float = 0.2,
     p: float = 0.0,
+    *,
+    edge: Tensor | None = None,
 ) -> SparseMatrix:
     """GAT's coefficients, as a matrix that multiplies ``[columns, heads, channels]``.
 
     Entry ``(i, j)`` of weight w gets the softmax, over row i, of
-    ``leaky_relu(source[j] + target[i]) + log w``.
+    ``leaky_relu(source[j] + target[i] + edge) + log w``.
 
     Args:
         adjacency: The edge weights, not normalised.
@@ -31,19 +33,36 @@ def gat_attention(
         target: The score of each row, ``[rows, heads]``.
         negative_slope: Of the leaky ReLU.
         p: The share of coefficients to drop.
+        edge: The score of each entry, ``[entries, heads]``; zero if None.
     """
-    pattern, weights = adjacency.pattern, adjacency.values
+    ends = adjacency.pattern.indices, adjacency.pattern.rows
+    shares = edge_attention(ends, adjacency.values, source, target, edge, negative_slope)
+    return adjacency.with_values(dropout(shares, p))
+
+
+@capturable
+def edge_attention(
+    ends: tuple[Tensor, Tensor],
+    weights: Tensor,
+    source: Tensor,
+    target: Tensor,
+    edge: Tensor | None,
+    negative_slope: float,
+) -> Tensor:
+    """The coefficients of :func:`gat_attention` for listed senders and receivers."""
     dtype = full_precision(source.dtype)
-    rows, cols = pattern.rows.long(), pattern.indices.long()
+    senders, receivers = ends[0].long(), ends[1].long()
 
     def at(scores: Tensor, index: Tensor) -> Tensor:
         return scores.to(dtype).gather(0, index.unsqueeze(1).expand(-1, scores.size(1)))
 
-    logits = leaky_relu(at(source, cols) + at(target, rows), negative_slope, inplace=True)
-    if weights.requires_grad or (weights != 1).any():
-        if (weights < 0).any():
+    logits = at(source, senders) + at(target, receivers)
+    logits = leaky_relu(logits if edge is None else logits + edge, negative_slope, inplace=True)
+    readable = not transforming()
+    if not readable or weights.requires_grad or (weights != 1).any():
+        if readable and (weights < 0).any():
             raise InputError("Attention takes the logarithm of edge weights. Make them positive.")
         absent = weights == 0
         bias = weights.masked_fill(absent, 1).log().masked_fill(absent, -torch.inf)
-        logits = logits + bias.unsqueeze(1)
-    return adjacency.with_values(dropout(segment_softmax(logits, rows, pattern.shape[0]), p))
+        logits = logits + bias.to(dtype).unsqueeze(1)
+    return segment_softmax(logits, receivers, target.size(0))

@@ -39,3 +39,20 @@ def check_choice(name: str, value: str, choices: Collection[str]) -> None:
     """Raise unless the option `name` has one of `choices`."""
     if value not in choices:
         raise unknown_name(name, value, choices, option=name)
+
+
+def check_batch(batch: Tensor | None, n_nodes: int, edge_index: Any) -> None:
+    """Raise unless `batch` can name each node's graph, and is not the edges' weights instead."""
+    if batch is None:
+        return
+    if batch.dim() != 1 or batch.size(0) != n_nodes:
+        cause = f"batch has the shape {list(batch.shape)}, for {n_nodes} nodes."
+    elif batch.is_floating_point() and getattr(edge_index, "shape", None) == (2, n_nodes):
+        cause = f"batch must hold integers, not {batch.dtype}."
+    else:
+        return
+    raise InputError(
+        f"{cause} This third argument names the graph of each node. Pass what belongs to the "
+        "edges by name, as in edge_weight=weights.",
+        option="batch",
+    )

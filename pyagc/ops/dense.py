@@ -7,7 +7,7 @@ from torch import Tensor
 
 from pyagc.ops.kernels import suits_kernels
 from pyagc.ops.pages import by_rows
-from pyagc.ops.torch_internals import onednn_linear
+from pyagc.ops.torch_internals import is_batched, onednn_linear
 
 # oneDNN takes about a millisecond to prepare each new shape, so small products are not worth it.
 _MIN_MULTIPLICATIONS = 2**25
@@ -49,8 +49,9 @@ class _Linear(torch.autograd.Function):
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         x, weight = ctx.saved_tensors
         wants_x, wants_weight, wants_bias = ctx.needs_input_grad
+        product: Any = torch.nn.functional.linear if is_batched(grad) else _Linear.apply
         return (
-            _Linear.apply(grad, weight.t(), None) if wants_x else None,
+            product(grad, weight.t(), None) if wants_x else None,
             grad.t() @ x if wants_weight else None,
             grad.sum(0) if wants_bias else None,
         )

@@ -7,7 +7,7 @@ from torch import Tensor
 from pyagc.ops.kernels import kernel, run_blocks, suits_kernels
 from pyagc.ops.pattern import Pattern, index_dtype
 from pyagc.ops.sparse import SparseMatrix
-from pyagc.ops.torch_internals import eager
+from pyagc.ops.torch_internals import capturable
 
 # A sparse product costs about as much as a dense one when a fifth of the values are set.
 _MAX_DENSITY = 0.1
@@ -15,7 +15,7 @@ _MIN_COLUMNS = 256
 _PROBED_ROWS = 64
 
 
-@eager
+@capturable
 def compact_features(x: Tensor | SparseMatrix) -> Tensor | SparseMatrix:
     """`x` in the form that is quickest to multiply by a weight matrix.
 

@@ -8,14 +8,14 @@ from torch import Tensor
 from torch.nn.functional import layer_norm
 
 from pyagc.ops.kernels import kernel, run_blocks, suits_kernels
-from pyagc.ops.masks import Mask, Masked, draw_mask, dropout, fill_mask
+from pyagc.ops.masks import Mask, draw_mask, dropout, fill_mask, mask_factors
 from pyagc.ops.pages import empty
-from pyagc.ops.torch_internals import eager
+from pyagc.ops.torch_internals import capturable, is_batched
 
 _BLOCK = 512
 
 
-@eager
+@capturable
 def polynomial_gate(
     h: Tensor, z: Tensor, weight: Tensor, bias: Tensor, beta: Tensor, p: float, eps: float = 1e-5
 ) -> Tensor:
@@ -49,10 +49,12 @@ class _Gate(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         h, z, terms, moments = ctx.saved_tensors
-        if torch.is_grad_enabled():  # The gradient is to be differentiated in turn.
-            out = _in_torch(h, Masked.apply(z.relu(), ctx.mask), terms, ctx.eps)
+        again = torch.is_grad_enabled()  # The gradient is to be differentiated in turn.
+        if again or is_batched(grad):
+            with torch.enable_grad():
+                out = _in_torch(h, z.relu() * mask_factors(ctx.mask, z), terms, ctx.eps)
             learned = [part for part in (h, z, terms) if part.requires_grad]
-            grads = iter(torch.autograd.grad(out, learned, grad, create_graph=True))
+            grads = iter(torch.autograd.grad(out, learned, grad, create_graph=again))
             return tuple(next(grads) if needed else None for needed in ctx.needs_input_grad)
         d_h, d_z = empty(h, h.shape), empty(h, h.shape)
         d_terms = h.new_zeros(len(h) // _BLOCK + 1, *terms.shape)

@@ -21,8 +21,10 @@ kernel = compiled(error_model="numpy", fastmath={"reassoc", "contract", "nsz", "
 
 def suits_kernels(*tensors: Tensor) -> bool:
     """Whether all `tensors` are ordinary ones on the CPU, and all float32 or all float64."""
+    if transforming():
+        return False
     floats = {tensor.dtype for tensor in tensors} in ({torch.float32}, {torch.float64})
-    return floats and all(tensor.is_cpu for tensor in tensors) and not transforming()
+    return floats and all(tensor.is_cpu for tensor in tensors)
 
 
 def as_array(tensor: Tensor) -> np.ndarray:

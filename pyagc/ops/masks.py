@@ -10,7 +10,7 @@ from pyagc.ops.checks import check_share
 from pyagc.ops.kernels import kernel, run_blocks, suits_kernels
 from pyagc.ops.pages import empty
 from pyagc.ops.sparse import SparseMatrix
-from pyagc.ops.torch_internals import eager
+from pyagc.ops.torch_internals import capturable, is_batched
 
 Features = TypeVar("Features", bound=Tensor | SparseMatrix)
 #: A seed, the 32-bit number below which a hash drops its value, and the factor on the others.
@@ -53,6 +53,13 @@ def _apply_mask(start: int, stop: int, x: np.ndarray, mask: Mask, out: np.ndarra
             part[j] *= values[j]
 
 
+def mask_factors(mask: Mask, like: Tensor) -> Tensor:
+    """The factors of `mask` written out, in the shape and type of `like`."""
+    factors = torch.empty(like.shape, dtype=like.dtype)
+    fill_mask(mask, 0, factors.numpy().reshape(-1))
+    return factors
+
+
 class Masked(torch.autograd.Function):
     """A tensor that suits the kernels, times the factors of a mask."""
 
@@ -65,10 +72,12 @@ class Masked(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
+        if is_batched(grad):
+            return grad * mask_factors(ctx.mask, grad), None
         return Masked.apply(grad, ctx.mask), None
 
 
-@eager
+@capturable
 def dropout(x: Features, p: float = 0.5, training: bool = True, rescale: bool = True) -> Features:
     """Dropout that is quick on the CPU, keeps no mask, and keeps a :class:`SparseMatrix` sparse.
 

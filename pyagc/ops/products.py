@@ -15,7 +15,7 @@ from torch.nn.functional import embedding_bag
 from pyagc.ops.kernels import kernel, run_blocks, suits_kernels
 from pyagc.ops.pages import by_rows
 from pyagc.ops.pattern import Pattern, check_indices, plain_edges
-from pyagc.ops.torch_internals import eager
+from pyagc.ops.torch_internals import eager, is_batched
 from pyagc.utils.errors import InputError
 
 _CHUNK_VALUES = 2**22
@@ -85,10 +85,10 @@ class SparseProduct(torch.autograd.Function):
         pattern = ctx.pattern
         d_values = d_dense = None
         if ctx.needs_input_grad[0]:
-            d_values = PairDots.apply(grad, dense, pattern.rows, pattern.indices)
+            d_values = _backward_dots(grad, dense, pattern)
         if ctx.needs_input_grad[1]:
             transposed, order = pattern.transposed
-            d_dense = SparseProduct.apply(_reorder(values, order), grad, transposed)
+            d_dense = _backward_product(_reorder(values, order), grad, transposed)
         return d_values, d_dense, None
 
 
@@ -112,11 +112,27 @@ class PairDots(torch.autograd.Function):
 
         def gather(index: Tensor, size: int, other_index: Tensor, other: Tensor) -> Tensor:
             pattern, order = Pattern.from_pairs(index, other_index, (size, len(other)))
-            return SparseProduct.apply(_reorder(grad, order), other, pattern)
+            return _backward_product(_reorder(grad, order), other, pattern)
 
         d_left = gather(row, len(left), col, right) if ctx.needs_input_grad[0] else None
         d_right = gather(col, len(right), row, left) if ctx.needs_input_grad[1] else None
         return d_left, d_right, None, None
+
+
+# A batch of gradients cannot enter the kernels. It takes a tensor of entries × channels instead.
+
+
+def _backward_product(values: Tensor, dense: Tensor, pattern: Pattern) -> Tensor:
+    if not (is_batched(values) or is_batched(dense)):
+        return SparseProduct.apply(values, dense, pattern)
+    terms = dense.index_select(0, pattern.indices) * values.unsqueeze(2)
+    return terms.new_zeros(pattern.shape[0], *terms.shape[1:]).index_add(0, pattern.rows, terms)
+
+
+def _backward_dots(grad: Tensor, dense: Tensor, pattern: Pattern) -> Tensor:
+    if not is_batched(grad):
+        return PairDots.apply(grad, dense, pattern.rows, pattern.indices)
+    return (grad.index_select(0, pattern.rows) * dense.index_select(0, pattern.indices)).sum(2)
 
 
 @eager

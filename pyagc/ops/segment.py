@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from pyagc.ops.pattern import check_indices
-from pyagc.ops.torch_internals import eager
+from pyagc.ops.torch_internals import capturable, transforming
 
 
 def scatter_module() -> ModuleType | None:
@@ -29,28 +29,30 @@ def _spread(index: Tensor, values: Tensor) -> Tensor:
     return index.long().view(-1, *[1] * (values.dim() - 1)).expand_as(values)
 
 
-@eager
+@capturable
 def segment_sum(values: Tensor, index: Tensor, size: int) -> Tensor:
     """Add up the rows of `values` that share an `index`, into ``[size, ...]``."""
-    if scatter := scatter_module():
+    if not transforming() and (scatter := scatter_module()):
         return scatter.scatter_sum(values, index.long(), dim=0, dim_size=size)
     return values.new_zeros(size, *values.shape[1:]).scatter_add_(0, _spread(index, values), values)
 
 
-@eager
+@capturable
 def segment_softmax(values: Tensor, index: Tensor, size: int) -> Tensor:
     """Softmax over the rows of `values` that share an `index`, which is below `size`.
 
     A group whose values are all minus infinity gets zeros.
     """
     index, logits = index.long(), values.detach()
-    check_indices(index, size)  # torch_scatter's compiled code would write out of bounds.
-    scatter = scatter_module()
+    scatter = None
+    if not transforming():
+        check_indices(index, size)  # torch_scatter's compiled code would write out of bounds.
+        scatter = scatter_module()
     if scatter and (values.is_cpu or (values.is_cuda and scatter.cuda_version != -1)):
         peak = scatter.scatter_max(logits, index, dim=0, dim_size=size)[0]
     else:
         peak = logits.new_full((size, *logits.shape[1:]), torch.finfo(logits.dtype).min)
-        peak.scatter_reduce_(0, _spread(index, logits), logits, "amax")
+        peak = peak.scatter_reduce(0, _spread(index, logits), logits, "amax")
     spread = _spread(index, values)
     weights = (values - peak.gather(0, spread)).exp()
     totals = segment_sum(weights, index, size)

@@ -3,7 +3,8 @@
 import ctypes
 import re
 from collections.abc import Callable
-from functools import cache
+from contextlib import suppress
+from functools import cache, wraps
 from typing import Any, TypeVar, cast
 
 import torch
@@ -20,12 +21,47 @@ _NO_MEMORY = re.compile(
     "|alloc_failed|invalid buffer size",
     re.IGNORECASE,
 )
+_OUTPUT_HOOKS = [
+    (f"_{kind}_hooks", f"_global_{kind}_hooks") for kind in ("forward", "backward", "backward_pre")
+]
 _transforms_active = getattr(torch._C, "_are_functorch_transforms_active", None)
 
 
 def eager(function: Function) -> Function:
     """Keep ``torch.compile`` out of `function`. The public way imports the whole compiler."""
     return cast(Function, getattr(torch, "_disable_dynamo", torch.compiler.disable)(function))
+
+
+def capturable(function: Function) -> Function:
+    """As :func:`eager`, for a function whose plain torch path serves while :func:`capturing`."""
+    hidden = eager(function)
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        return (function if capturing() else hidden)(*args, **kwargs)
+
+    with suppress(AttributeError):  # Else the compiler makes `call` a step of its own.
+        frames: Any = torch._C._dynamo.eval_frame
+        skip = frames._FrameAction.SKIP
+        frames.set_code_exec_strategy(call.__code__, frames._FrameExecStrategy(skip, skip))
+    return cast(Function, wraps(function)(call))
+
+
+def capturing() -> bool:
+    """Whether ``torch.export`` or ``torch.compile(fullgraph=True)`` records one whole graph."""
+    if torch.compiler.is_dynamo_compiling():
+        return _wants_one_graph()
+    return torch.compiler.is_compiling()
+
+
+def _wants_one_graph() -> bool:
+    try:
+        return torch._dynamo.symbolic_convert.InstructionTranslator.current_tx().one_graph
+    except AttributeError:
+        return True
+
+
+# What torch.compiler.assume_constant_result does, without importing the whole compiler.
+_wants_one_graph._dynamo_marked_constant = True  # type: ignore[attr-defined]
 
 
 def uncompiled(module: nn.Module) -> nn.Module:
@@ -42,8 +78,8 @@ class _Untransformable(torch.autograd.Function):
 
 
 def transforming() -> bool:
-    """Whether ``torch.func`` or ``torch.jit.trace`` is at work. They see only torch's own code."""
-    if torch.jit.is_tracing():
+    """Whether ``torch.func``, a tracer or an exporter is at work. They see only torch's code."""
+    if capturing() or torch.jit.is_tracing():
         return True
     if _transforms_active is not None:
         return _transforms_active()
@@ -52,6 +88,28 @@ def transforming() -> bool:
     except RuntimeError:
         return True
     return False
+
+
+def is_batched(grad: Tensor) -> bool:
+    """Whether `grad` stands for many gradients, as in ``jacobian(vectorize=True)``."""
+    legacy = getattr(torch._C._functorch, "is_legacy_batchedtensor", None)
+    return transforming() or (legacy is not None and legacy(grad))
+
+
+def unwrapped(tensor: Tensor) -> Tensor:
+    """What `tensor` stands for under ``torch.func``: under ``vmap``, every member's values."""
+    functorch: Any = torch._C._functorch
+    while hasattr(functorch, "get_unwrapped") and functorch.is_functorch_wrapped_tensor(tensor):
+        tensor = functorch.get_unwrapped(tensor)
+    return tensor
+
+
+def may_overwrite(module: nn.Module) -> bool:
+    """Whether what `module` returns may be changed in place: no hook or transform holds it."""
+    for own, shared in _OUTPUT_HOOKS:
+        if getattr(module, own, True) or getattr(nn.modules.module, shared, True):
+            return False
+    return not transforming()
 
 
 def on_torch_threads(work: Callable[[Any], None], threads: int) -> None:

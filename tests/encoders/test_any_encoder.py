@@ -6,6 +6,7 @@ import torch
 from torch.testing import assert_close
 from torch_geometric import EdgeIndex
 
+from pyagc import InputError
 from pyagc.encoders import H2GCN, Polynormer, SGFormer, create_tuned_gnn
 from tests.ops.twins import awkward_edges
 
@@ -48,3 +49,15 @@ def test_a_module_saved_whole_gives_the_same_result(encoder):
     torch.save(encoder, file)
     file.seek(0)
     assert torch.equal(torch.load(file, weights_only=False)(x, edges), expected)
+
+
+@pytest.mark.parametrize(
+    "make", [MAKERS["polynormer"], partial(MAKERS["polynormer"], 0), MAKERS["sgformer"]]
+)
+def test_weights_are_not_taken_for_the_batch(make):
+    model, x, nodes = make().eval(), torch.randn(20, 6), torch.arange(20)
+    for edges in (torch.stack([nodes, nodes.roll(1)]), awkward_edges()):
+        with pytest.raises(InputError, match="edge_weight=weights"):
+            model(x, edges, torch.ones(edges.size(1)))
+    # Floats that cannot be weights still name graphs.
+    assert_close(model(x, awkward_edges(), torch.zeros(20)), model(x, awkward_edges()))

@@ -114,6 +114,15 @@ def test_the_switch_is_on_by_default_and_survives_saving_and_copying():
         assert torch.equal(twin(x, EDGES), model(x, EDGES))
 
 
+def test_the_switch_also_has_pygs_name():
+    model = make()
+    model._global = False
+    assert not model.global_active
+    assert not model.state_dict()["global_switch"]
+    model.use_global = True
+    assert model._global is True
+
+
 def test_the_warm_up_counts_training_passes_and_goes_on_after_a_reload():
     x, state, trained = torch.randn(20, 6), make(warmup_steps=2).state_dict(), []
     for _ in range(4):

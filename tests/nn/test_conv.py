@@ -1,9 +1,13 @@
+import runpy
+
 import pytest
 import torch
 import torch_geometric.nn as pyg
 from torch.testing import assert_close
+from torch_geometric.explain.algorithm.utils import set_masks
 
 from pyagc import InputError, nn
+from pyagc.nn.conv import EdgeGCNConv
 from tests.ops.twins import LargestTensor, assert_twins, awkward_edges, random
 
 EDGES = awkward_edges()
@@ -48,14 +52,17 @@ def test_gcn_equals_pyg(options):
         {"heads": 3, "negative_slope": 0.05},
         {"heads": 2, "concat": False, "residual": True},
         {"add_self_loops": False, "bias": False},
-        {"edge_dim": 2},
+        {"edge_dim": 2, "heads": 3},
+        {"edge_dim": 2, "add_self_loops": False},
+        {"edge_dim": 2, "fill_value": 0.5},
         {"inputs": (6, 6)},
     ],
     ids=str,
 )
 def test_gat_equals_pyg(options):
     x, edge_attr = random(20, 6), random(EDGES.size(1), 2) if "edge_dim" in options else None
-    assert_same(*pair("GATConv", **options), x, edge_attr, learned=[x])
+    learned = [x] if edge_attr is None else [x, edge_attr]
+    assert_same(*pair("GATConv", **options), x, edge_attr, learned=learned)
 
 
 def test_a_gat_weight_of_two_counts_as_a_repeated_edge():
@@ -66,7 +73,52 @@ def test_a_gat_weight_of_two_counts_as_a_repeated_edge():
         ours(x, EDGES, edge_weight=weights), theirs(x, torch.cat([EDGES, EDGES[:, :9]], 1))
     )
     with pytest.raises(InputError, match="edge_weight"):
-        ours(x, EDGES, return_attention_weights=True, edge_weight=weights)
+        ours((x, x), EDGES, edge_weight=weights)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"edge_dim": 2, "concat": False, "residual": True}, {"add_self_loops": False}],
+    ids=str,
+)
+def test_gat_weights_count_the_same_with_a_message_for_each_edge(options):
+    (ours, _), x = pair("GATConv", heads=2, **options), random(20, 6)
+    logs, edge_attr = random(EDGES.size(1)), random(EDGES.size(1), 2)
+    given = {"edge_attr": edge_attr, "edge_weight": logs.exp()}
+    out, (edges, shares) = ours(x, EDGES, return_attention_weights=True, **given)
+    assert_twins(ours(x, EDGES, **given), out, [x, logs, *ours.parameters()])
+    assert_close(shares[edges[1] == 2].sum(0), torch.ones(2).double())
+
+
+def test_a_hook_does_not_take_the_weights_from_a_sparse_adjacency():
+    (ours, _), x, weights = pair("GATConv"), random(20, 6), random(EDGES.size(1)).exp().detach()
+    adj_t = torch.sparse_coo_tensor(EDGES.flip(0), weights, (20, 20), check_invariants=True)
+    ours.register_message_forward_hook(lambda *_: None)
+    assert_close(ours(x, adj_t), ours(x, EDGES, edge_weight=weights))
+
+
+@pytest.mark.parametrize("loops", [False, True])
+@pytest.mark.parametrize("hooked", [False, True])
+def test_gcn_with_edge_features_follows_its_formula(loops, hooked):
+    conv = EdgeGCNConv(6, 4, 2, add_self_loops=loops, bias=False).double()
+    if hooked:
+        conv.register_message_forward_hook(lambda *_: None)
+    x, logs, edge_attr = random(20, 6), random(EDGES.size(1)), random(EDGES.size(1), 2)
+    edges = list(zip(*EDGES.tolist(), logs.exp(), edge_attr, strict=True))
+    if loops:
+        own = {j: weight for j, i, weight, _ in edges if j == i}
+        edges = [edge for edge in edges if edge[0] != edge[1]]
+        for node in range(20):
+            incoming = [e for _, i, _, e in edges if i == node] or [torch.zeros(2).double()]
+            edges.append((node, node, own.get(node, 1), sum(incoming) / len(incoming)))
+    degree = [sum(weight for _, i, weight, _ in edges if i == node) for node in range(20)]
+    expected = torch.zeros(20, 4).double()
+    for j, i, weight, e in edges:
+        if degree[j]:
+            message = 2 * conv.edge_gate(e).sigmoid() * conv.lin(x[j]) + conv.lin_edge(e)
+            expected[i] += weight * (degree[i] * degree[j]) ** -0.5 * message
+    learned = [x, edge_attr, *conv.parameters(), *([logs] if loops else [])]
+    assert_twins(conv(x, EDGES, logs.exp(), edge_attr), expected, learned)
 
 
 def test_attention_dropout_acts_only_in_training():
@@ -130,3 +182,18 @@ def test_a_traced_layer_follows_a_new_graph():
     (ours, theirs), x = pair("GCNConv"), random(20, 6)
     traced = torch.jit.trace(ours, (x, awkward_edges(seed=1)))
     assert_close(traced(x, EDGES), theirs(x, EDGES))
+
+
+@pytest.mark.filterwarnings("ignore:.*found in sys.modules")
+@pytest.mark.parametrize(
+    ("module", "name"),
+    [("nn.conv", "GCNConv"), ("nn.conv", "GATConv"), ("encoders.convs", "SAGEConv")],
+)
+def test_an_explainers_mask_counts_even_if_pygs_layer_was_made_first(module, name):
+    theirs, x = getattr(pyg, name)(6, 4), torch.randn(20, 6)
+    ours = runpy.run_module(f"pyagc.{module}", run_name=f"pyagc.{module}")[name](6, 4)
+    ours.load_state_dict(theirs.state_dict())
+    mask = torch.randn(EDGES.size(1))
+    for conv in (ours, theirs):
+        set_masks(conv, mask, EDGES)
+    assert_close(ours(x, EDGES), theirs(x, EDGES))

@@ -78,3 +78,11 @@ def test_a_lost_rank_is_told_from_other_errors():
     assert internals.is_lost_peer(torch.distributed.DistNetworkError())
     assert internals.is_lost_peer(RuntimeError("Connection closed by peer"))
     assert not internals.is_lost_peer(RuntimeError("shapes cannot be multiplied"))
+
+
+@pytest.mark.parametrize("fullgraph", [False, True])
+def test_only_one_whole_graph_takes_in_a_capturable_function(fullgraph):
+    torch.compiler.reset()
+    probe = internals.capturable(lambda x: x + torch.compiler.is_dynamo_compiling())
+    compiled = torch.compile(lambda x: probe(x) * 2, backend="eager", fullgraph=fullgraph)
+    assert compiled(torch.zeros(())) == 2 * fullgraph

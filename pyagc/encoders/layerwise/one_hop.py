@@ -70,6 +70,26 @@ def from_loader(loader: Iterable[Data], cache: bool) -> tuple[Gather, Callable[[
     return partial(_gather, loader), features
 
 
+def graph_of(loader: Iterable[Data]) -> tuple[Tensor, Tensor, Tensor | None, Tensor | None]:
+    """The ``x``, ``edge_index``, ``edge_weight`` and ``edge_attr`` of the seeds of `loader`."""
+    edges, seeds = [], []
+
+    def read(batch: Data) -> Tensor:
+        edge_index, *carried = _edges(batch)
+        keep = edge_index[1] < batch.batch_size
+        kept = [None if field is None else field[keep] for field in carried]
+        edges.append((batch.n_id[edge_index[:, keep]].t(), *kept))
+        seeds.append(batch.batch_size)
+        return batch.x[: batch.batch_size]
+
+    x = _gather(loader, read)
+    if sum(seeds) != len(x):
+        raise InputError("The loader must yield each node as a seed only once.", option="loader")
+    ends, weights, features = zip(*edges, strict=True)
+    joined = [None if parts[0] is None else torch.cat(parts) for parts in (weights, features)]
+    return x, torch.cat(ends).t().contiguous(), joined[0], joined[1]
+
+
 def _gather(loader: Iterable[Data], function: Callable[[Data], Tensor]) -> Tensor:
     seeds, parts, n = [], [], 0
     for batch in loader:

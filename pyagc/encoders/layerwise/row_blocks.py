@@ -13,7 +13,7 @@ from torch import Tensor
 from pyagc import ops
 from pyagc.encoders.layerwise.passes import run_passes
 from pyagc.nn import GATConv
-from pyagc.ops.adjacency import Edges
+from pyagc.ops.adjacency import entry_features
 from pyagc.ops.products import full_precision
 from pyagc.ops.propagation import own_blocks, shared_blocks
 from pyagc.ops.rows import adjacency_rows, feature_rows
@@ -37,12 +37,15 @@ class PolynormerPasses:
         per_rank = max(math.ceil(size / world_size()), 1)
         self.blocks = list(blocks(size, min(batch_size, per_rank)))
         self.own = own_blocks(self.blocks)
+        self.edge_features: Callable[[slice], Tensor | None] = lambda rows: None
         # Only this rank's rows of these two are touched, so only those take memory.
         self.hidden = self._buffer(model.output.in_features)
         self.local = self._buffer(model.output.in_features)
         self.values = self._buffer(model.output.in_features)
 
-    def __call__(self, x: Any, edge_index: Edges, edge_weight: Tensor | None) -> Tensor:
+    def __call__(
+        self, x: Any, edge_index: Any, edge_weight: Tensor | None, edge_attr: Tensor | None
+    ) -> Tensor:
         if sp.issparse(x):
             x = x.tocsr()
         elif isinstance(x, Tensor) and x.layout != torch.strided:
@@ -56,6 +59,10 @@ class PolynormerPasses:
             self_loops=conv.add_self_loops,
             dtype=self.dtype,
         )
+        if edge_attr is not None:
+            features = entry_features(edge_index, edge_attr, self.size, conv.add_self_loops)
+            whole = adjacency(slice(0, self.size)).pattern
+            self.edge_features = lambda rows: self._read(features, whole.take(rows)[1])
         passes = [partial(self._local, depth, adjacency) for depth in range(model.local_layers)]
         if model.global_active:
             passes += [partial(self._global, depth) for depth in range(model.global_layers)]
@@ -78,14 +85,18 @@ class PolynormerPasses:
             source = values.new_empty(self.size, heads)
             self._fill(source, lambda rows: conv.scores(self._read(values, rows))[0])
         for rows in self.own:
-            matrix = adjacency(rows)
+            matrix, features, added = adjacency(rows), self.edge_features(rows), None
             if heads:
                 target = conv.scores(self._read(values, rows))[1].to(source)
-                matrix = ops.gat_attention(matrix, source, target, conv.negative_slope)
-            messages = matrix @ values.unflatten(1, (heads or 1, -1))
+                edge = None if features is None else conv.edge_scores(features).to(source)
+                matrix = ops.gat_attention(matrix, source, target, conv.negative_slope, edge=edge)
+            elif features is not None:
+                matrix, added = conv.edge_terms(matrix.to(features.device), features)
+            messages = matrix.to("cpu") @ values.unflatten(1, (heads or 1, -1))
             messages = messages.flatten(1).to(self.weight)
-            if conv.bias is not None:
-                messages += conv.bias
+            for term in (added, conv.bias):
+                if term is not None:
+                    messages += term
             self.hidden[rows] = layer.combine(read(rows), messages)
             self.local[rows] = self.hidden[rows] + (self.local[rows] if depth else 0)
         return self.hidden
@@ -108,7 +119,7 @@ class PolynormerPasses:
         def project(rows: slice) -> Tensor:
             local = self._read(self.local, rows)
             if not self.model.global_active:
-                return self.model.output(local)
+                return self.model.project_local(local)
             return self.model.project(local, self._read(hidden, rows))
 
         del self.values
