@@ -91,7 +91,8 @@ def measure(run: Run, memory_limit: int | None) -> Record:
         start = _clocks()
         metrics = model.fit(graph, callbacks=watchers).metrics_
         seconds = _clocks() - start - sum(watcher.seconds for watcher in watchers)
-    row = {name: metrics.get(name) for name in _OF_THE_FIT} | {
+    row: dict[str, Any] = {name: metrics.get(name) for name in _OF_THE_FIT}
+    row |= {
         "status": "ok",
         "seconds": float(seconds[0]),
         "cpu_seconds": float(seconds[1]),

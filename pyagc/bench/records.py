@@ -20,7 +20,7 @@ FOLDER = "records"
 
 def _from_first_release(content: dict[str, Any]) -> dict[str, Any]:
     """Version 1 had no history, and lacks the settings that its method has gained since."""
-    row = {**content["row"], "perturbation": None, "level": 0.0, "scored_every": 0, "given": ""}
+    row = content["row"] | {"perturbation": None, "level": 0.0, "scored_every": 0, "given": ""}
     with suppress(InputError):  # A method that is not registered is in no plan either.
         method = get_method(row["method"])
         fixed = as_first_released(method.name, method.defaults)
