@@ -12,6 +12,7 @@ import numpy as np
 from pyagc.features.attributes import number_or_nan
 from pyagc.features.headings import WEIGHT, WEIGHT_IN_NAME, position, weight_rank
 from pyagc.features.values import as_text
+from pyagc.io import limits
 from pyagc.io.formats import stored_edges
 from pyagc.io.formats.request import Request, listed
 from pyagc.io.tables.weights import are_amounts, warn_if_inverse
@@ -86,6 +87,8 @@ class EdgeAttributes:
             return bool(cells)
         if rank == WEIGHT_IN_NAME:
             return any(map(_is_number, cells))
+        if len(cells) < self.count and name not in self.defaults:
+            return False
         values = self._numbers(name, np.nan)
         return bool(((values > 0) & (values < np.finfo(np.float32).max)).all())
 
@@ -106,6 +109,7 @@ class EdgeAttributes:
         if stored_edges.ignores_weights(request) or not self.count:
             return None
         names = list(self.values)
+        limits.check_columns(request.path, None, len(names))
         if wanted is not None:
             found = [names[position(wanted, names, "weight_column", str(request.path))]]
             told = found
