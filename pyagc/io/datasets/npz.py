@@ -89,7 +89,8 @@ def _listed_edges(file: Npz, layout: str, features: str, labels: str) -> Parsed:
     if edges.ndim != 2 or edges.shape[1] != 2:
         raise ValueError(f"edges has shape {edges.shape} in place of two columns")
     n, info = len(matrix), ReadInfo(layout, [file.path])
-    parsed = Parsed(n, *edges.T, matrix=matrix, splits=read_splits(file, n), info=info)
+    source, target = edges.T
+    parsed = Parsed(n, source, target, matrix=matrix, splits=read_splits(file, n), info=info)
     if labels in file:
         set_labels(parsed, file[labels])
     return parsed

@@ -32,7 +32,7 @@ def _name_rank(name: str) -> int:
 
 def _first(cell: Any) -> Any:
     """The first item of a vector, or else the `cell` itself."""
-    is_vector = isinstance(cell, list | tuple) or getattr(cell, "ndim", 0)
+    is_vector = isinstance(cell, list | tuple) or getattr(cell, "ndim", 0) > 0
     return next(iter(cell), None) if is_vector else cell
 
 

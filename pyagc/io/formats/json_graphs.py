@@ -31,7 +31,7 @@ def _attributes(item: Item) -> Item:
     """The values of a node or an edge. Those of an inner object are named ``outer.inner``."""
     if isinstance(item.get("data"), dict) and not item.keys() & {*_ID_KEYS, "source", "from"}:
         item = item["data"]  # Cytoscape keeps only the drawing beside it.
-    values = {}
+    values: Item = {}
     for name, value in item.items():
         if isinstance(value, dict):
             prefix = "" if name in ("data", "attributes") else f"{name}."
