@@ -15,13 +15,14 @@ from pyagc.metrics import label_metrics
 
 PLANETOID = ["Cora", "CiteSeer", "PubMed"]
 NINE = [*PLANETOID, "amazon_photo", "coauthor_cs", "acm", "wiki", "blogcatalog", "texas"]
-FEATURELESS = ["email_eu_core", "ogbn_arxiv"]
 SEEDS = (0, 1, 2)
 
 
 @cache
 def load(name: str) -> Graph:
     """The graph called `name`, with its labels."""
+    if (tables := data_dir() / "tables" / name).is_dir():
+        return load_graph(tables / "edges.csv", tables / "nodes.csv", label="label")
     return load_graph(
         data_dir() / (f"planetoid/{name}" if name in PLANETOID else f"npz/{name}.npz")
     )

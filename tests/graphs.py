@@ -47,3 +47,14 @@ def as_data(graph):
     }
     tensors = {name: torch.tensor(array) for name, array in arrays.items() if array is not None}
     return Data(**tensors, num_nodes=graph.n_nodes)
+
+
+def two_levels(seed=0):
+    """Three blocks of three blocks each, in the edges and in the features. Labels are the nine."""
+    rng, fine = np.random.default_rng(seed), np.arange(270) % 9
+    coarse = fine // 3
+    chance = np.select([fine[:, None] == fine, coarse[:, None] == coarse], [0.6, 0.06], 0.003)
+    source, target = np.nonzero(np.triu(rng.random(chance.shape) < chance, 1))
+    x = np.hstack([np.eye(9)[fine], 0.7 * np.eye(3)[coarse], np.zeros((270, 12))])
+    x = (x + 0.25 * rng.standard_normal(x.shape)).astype(np.float32)
+    return Graph(Adjacency.from_edges(source, target, None, 270), x, matrix=x, labels=fine)

@@ -1,5 +1,6 @@
 """``pyagc cluster``: the main job."""
 
+import shlex
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -52,9 +53,13 @@ def cluster(
     ] = False,
     resume: Annotated[bool, Option("--resume", help="Go on from the last checkpoint.")] = False,
     reuse: Annotated[
-        Path | None, Option(help="Earlier results whose embedding is cut again, at another -k.")
+        Path | None, Option(help="Earlier results whose embedding is cut again: see -k, --level.")
     ] = None,
     plugins: Plugins = None,
+    level: Annotated[
+        int | None,
+        Option(min=0, max=3, help="Which of the nested levels to use, from 0, the coarsest."),
+    ] = None,
 ) -> None:
     """Find the clusters of a graph, describe them and save the model."""
     destination = Destination(out or unused_folder("run"), export, overwrite)
@@ -84,8 +89,12 @@ def cluster(
     k, limit = model.n_clusters, model.memory_limit
     if reuse is not None:
         if parameters.pop("settings") or set(parameters) - {"n_clusters", "device", "memory_limit"}:
-            raise InputError("--reuse keeps the earlier method, settings and seed. Give only -k.")
+            raise InputError(
+                "--reuse keeps the earlier method, settings and seed. Give only -k or --level."
+            )
         model = GraphClusterer.load(reuse, device=model.device, memory_limit=limit)
+        if k is None and level is not None:
+            k = model.n_clusters  # The levels are those of the earlier run.
     trains = writes and reuse is None and get_method(model.method).trainable
     with (
         source.open(None if limit is None else parse_size(limit)) as graph,
@@ -98,6 +107,8 @@ def cluster(
             if not from_first_rank(may_save):
                 model.set_params(checkpoint_dir=None)
             model = model.fit(graph) if reuse is None else model.recluster(k, graph)
+        if level is not None:
+            model.use_level(level)
         if writes:
             _finish(model, destination, report=not no_report)
 
@@ -117,6 +128,8 @@ def _finish(model: "GraphClusterer", destination: Destination, report: bool) -> 
     show_scores(model.metrics_)
     if summary := model.metrics_["choices"].get("summary"):
         show(summary)
+    if len(model.levels_) > 1:
+        show(f"For another level, add: --reuse {shlex.quote(str(destination.folder))} --level N")
     show(f"Results are in {destination.folder}.")
     if description is not None:
         from pyagc.explain import compact

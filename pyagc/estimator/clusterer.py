@@ -19,7 +19,7 @@ from pyagc.estimator.preflight import (
     make_runtime,
     method_settings,
 )
-from pyagc.estimator.scores import score
+from pyagc.estimator.scores import at_level, score_levels
 from pyagc.estimator.storage import write_model
 from pyagc.graph import Graph
 from pyagc.methods import get_method
@@ -58,6 +58,8 @@ class GraphClusterer(ClusterMixin, BaseEstimator):
 
     Attributes:
         labels_: The cluster of each node, numbered from the largest.
+        levels_: One to four such arrays, from coarse to fine, each nested in the one before.
+        level_: The number of the level in use, which is `labels_`.
         confidence_: From 0 to 1 per node.
         embedding_: A row per node.
         n_clusters_: The number of clusters found.
@@ -176,8 +178,15 @@ class GraphClusterer(ClusterMixin, BaseEstimator):
         start = time.perf_counter()
         read = self._training_graph(graph)
         k = check_k(n_clusters, read.n_nodes)
-        self._conclude(self._fitted.reclustered(read, k), read, k, start)
+        self._conclude(self._fitted.reclustered(k), read, k, start)
         self.n_clusters = n_clusters
+        return self
+
+    def use_level(self, level: int) -> Self:
+        """Make ``levels_[level]`` the clusters that are described, predicted and saved."""
+        check_is_fitted(self)
+        fitted = self._fitted.at_level(level)
+        self._keep(fitted, self.graph_, self.metrics_, self._parameters)
         return self
 
     def predict(self, graph: Any, *, features: Any = None, return_confidence: bool = False) -> Any:
@@ -254,9 +263,9 @@ class GraphClusterer(ClusterMixin, BaseEstimator):
 
     def _conclude(self, fitted: Fitted, graph: Graph, k: int | None, start: float) -> None:
         """Score a new clustering of `graph`, keep it, and warn of its weak points."""
-        assignment, runtime = fitted.assignment, fitted.procedure.runtime
+        partition, runtime = fitted.partition, fitted.procedure.runtime
         doubts = fitted.doubts(graph, k)
-        metrics = score(graph, assignment.labels, len(assignment.stability))
+        metrics = score_levels(graph, partition)
         metrics["seconds"] = time.perf_counter() - start
         metrics["method"] = fitted.method.name
         metrics["settings"] = {
@@ -268,9 +277,7 @@ class GraphClusterer(ClusterMixin, BaseEstimator):
             "mixed_precision": runtime.mixed_precision,
             **fitted.procedure.settings,
         }
-        metrics["choices"] = fitted.output.details
-        metrics["k_scores"] = {str(n): float(value) for n, value in assignment.k_scores.items()}
-        metrics["stability"] = assignment.stability.tolist()
+        metrics["k_scores"] = {str(n): float(value) for n, value in partition.k_scores.items()}
         metrics["warnings"] = doubts
         parameters = {name: getattr(self, name) for name in _SAVED_PARAMETERS}
         parameters.update(n_clusters=k, random_state=runtime.seed)
@@ -286,12 +293,13 @@ class GraphClusterer(ClusterMixin, BaseEstimator):
         parameters: dict[str, Any],
     ) -> None:
         self._fitted, self._parameters = fitted, parameters
-        self.graph_, self.metrics_ = graph, metrics
-        self.labels_ = fitted.assignment.labels
-        self.confidence_ = fitted.assignment.confidence
-        self.stability_ = fitted.assignment.stability
-        self.k_scores_ = fitted.assignment.k_scores
-        self.n_clusters_ = len(self.stability_)
+        self.graph_ = graph
+        self.metrics_ = at_level(metrics, fitted.partition, fitted.output.details)
+        partition, level = fitted.partition, fitted.partition.current
+        self.levels_, self.level_ = [each.labels for each in partition.levels], partition.level
+        self.labels_, self.confidence_ = level.labels, level.confidence
+        self.n_clusters_, self.stability_ = level.n_clusters, level.stability
+        self.k_scores_ = partition.k_scores
         self.embedding_ = fitted.output.embedding
         self.history_, self.loss_terms_ = fitted.output.history, fitted.output.loss_terms
         self.node_ids_ = None

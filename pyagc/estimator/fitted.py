@@ -17,6 +17,8 @@ from pyagc.features.transformer import FeatureTransformer
 from pyagc.graph import Graph
 from pyagc.methods import Method, Output, Procedure, get_method
 from pyagc.methods.auto.evidence import groups_are_real
+from pyagc.partition.candidates import Panel
+from pyagc.partition.result import Partition
 from pyagc.training.callbacks import Callback
 from pyagc.utils.errors import InputError, warn
 from pyagc.utils.runtime import Runtime
@@ -65,15 +67,17 @@ class Fitted:
         if k is None and method.needs_k:
             auto = get_method("auto")
             chooser = replace(runtime, checkpoint_dir=None, resume=False)
-            chosen = cls.train(auto, auto.settings({}), chooser, graph, None).assignment
-            k, k_scores = len(chosen.stability), chosen.k_scores
+            chosen = cls.train(auto, auto.settings({}), chooser, graph, None).partition
+            k, k_scores = chosen.current.n_clusters, chosen.k_scores
         procedure = method.procedure(settings, runtime)
         procedure.callbacks = callbacks
         output = procedure.fit(graph, k)
         procedure.callbacks = ()
         _check_finite(method, output)
-        assignment = Assignment.fit(output, k, graph, runtime)
-        assignment.k_scores = k_scores or assignment.k_scores
+        assignment = Assignment.fit(output, k, procedure.plain_kmeans, runtime)
+        if k_scores:
+            scored = replace(assignment.partition, k_scores=k_scores)
+            assignment = replace(assignment, partition=scored)
         output = replace(output, probabilities=None, labels=None, confidence=None)
         transformer = cast(FeatureTransformer | None, graph.transformer)
         return cls(
@@ -88,15 +92,27 @@ class Fitted:
             KnownRows.of(graph) if method.generalises else None,
         )
 
-    def reclustered(self, graph: Graph, k: int | None) -> "Fitted":
-        """The same embedding of the training `graph`, cut into `k` clusters by k-means."""
-        runtime = self.procedure.runtime
-        return replace(self, assignment=Assignment.fit(self.output, k, graph, runtime))
+    @property
+    def partition(self) -> Partition:
+        """The clusters of the training graph."""
+        return self.assignment.partition
+
+    def reclustered(self, k: int | None) -> "Fitted":
+        """The same embedding, cut into `k` clusters."""
+        plain, runtime = self.procedure.plain_kmeans, self.procedure.runtime
+        return replace(self, assignment=Assignment.fit(self.output, k, plain, runtime))
+
+    def at_level(self, level: int) -> "Fitted":
+        """The same fit, with another level in use."""
+        return replace(
+            self, assignment=replace(self.assignment, partition=self.partition.at(level))
+        )
 
     def doubts(self, graph: Graph, asked: int | None) -> list[str]:
         """The reasons not to take the clusters of the training `graph` at face value."""
-        labels, found = self.assignment.labels, len(self.assignment.stability)
-        doubts = []
+        labels, found = self.assignment.labels, self.partition.current.n_clusters
+        graph, runtime = without_labels(graph), self.procedure.runtime
+        doubts = self.procedure.doubts(self.output, graph, labels, asked is None)
         if asked is not None and found < asked:
             doubts.append(
                 f"Only {found} of the {asked} clusters asked for are used: the method "
@@ -107,9 +123,8 @@ class Fitted:
                 f"All nodes have the same features, and the method {self.method.name} relies on "
                 "them. Do not rely on these clusters; the method auto follows the edges."
             )
-        if asked != 1 and not groups_are_real(
-            without_labels(graph), labels, self.procedure.runtime
-        ):
+        known_real = asked == 1 or self.output.details.get("real_groups")
+        if not (known_real or groups_are_real(graph, labels, runtime)):
             doubts.append(
                 "Found no real groups: the graph shows no more structure than a random one "
                 "would. Do not rely on these clusters."
@@ -141,7 +156,7 @@ class Fitted:
                     "method that predicts, such as auto (`pyagc methods` lists them).",
                     option="method",
                 )
-            return self.output.embedding, self.assignment.labels, self.assignment.confidence
+            return self.output.embedding, self.assignment.labels, self.partition.current.confidence
         if (method.uses_features or self.known_rows) and graph.n_features != self.n_features:
             raise InputError(
                 f"The model was fitted on {self.n_features} features, and this graph has "
@@ -149,7 +164,7 @@ class Fitted:
                 option="features",
             )
         if graph.info.made_edges and self.known_rows is not None and graph.features is not None:
-            found = self.output.embedding, self.assignment.labels, self.assignment.confidence
+            found = self.output.embedding, self.assignment.labels, self.partition.current.confidence
             same = fingerprint(graph) == self.digest
             return found if same else self.known_rows.place(graph.features, *found)
         if graph.info.made_edges and graph.n_nodes == 1:
@@ -181,6 +196,8 @@ class Fitted:
         history = np.asarray(self.output.history, dtype=np.float64)
         state = State(meta, {"embedding": self.output.embedding, "history": history})
         state.put("assignment", self.assignment.state())
+        if self.output.panel is not None:
+            state.put("panel", self.output.panel.state())
         state.put("procedure", self.procedure.state())
         if self.transformer is not None:
             state.put("transformer", self.transformer.state())
@@ -204,6 +221,8 @@ class Fitted:
         procedure.load_state(state.part("procedure"))
         output = Output(arrays["embedding"], None, arrays["history"].tolist(), meta["details"])
         output.loss_terms = meta.get("loss_terms", [])
+        if "panel" in meta:
+            output.panel = Panel.from_state(state.part("panel"))
         assignment = Assignment.from_state(state.part("assignment"))
         transformer = None
         if "transformer" in meta:

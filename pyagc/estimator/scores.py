@@ -1,5 +1,6 @@
 """The figures of ``metrics.json`` that describe a graph and its clusters."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,9 @@ import numpy as np
 from pyagc.graph import Graph
 from pyagc.metrics import label_metrics
 from pyagc.metrics.partition import shared_scores
+from pyagc.partition.result import Partition
+
+_OF_THE_GRAPH = ("n_nodes", "n_edges", "n_features")
 
 
 def score(graph: Graph, clusters: np.ndarray, n_clusters: int) -> dict[str, Any]:
@@ -24,3 +28,38 @@ def score(graph: Graph, clusters: np.ndarray, n_clusters: int) -> dict[str, Any]
         agreement = label_metrics(graph.labels, clusters)
         scores.update({name.lower(): value for name, value in agreement.items()})
     return scores
+
+
+def score_levels(graph: Graph, partition: Partition) -> dict[str, Any]:
+    """:func:`score` of the level in use, and under ``levels`` of every level."""
+    each = [score(graph, level.labels, level.n_clusters) for level in partition.levels]
+    levels = [
+        {key: value for key, value in row.items() if key not in _OF_THE_GRAPH} for row in each
+    ]
+    chosen = {"best_level": partition.best, "rival_level": partition.rival}
+    return {**each[partition.level], "levels": levels, **chosen}
+
+
+def at_level(
+    metrics: dict[str, Any], partition: Partition, details: dict[str, Any]
+) -> dict[str, Any]:
+    """`metrics` with the figures of the level in use, and the method's `details` as its choices."""
+    choices = dict(details)
+    if len(partition.levels) > 1:
+        sentences = [details.get("summary"), *_about_levels(partition)]
+        choices["summary"] = " ".join(filter(None, sentences))
+    own = {"level": partition.level, "stability": partition.current.stability.tolist()}
+    return {**metrics, **metrics["levels"][partition.level], **own, "choices": choices}
+
+
+def _about_levels(partition: Partition) -> Iterator[str]:
+    counts = [level.n_clusters for level in partition.levels]
+    others = [
+        f"level {number} has {count:,}"
+        for number, count in enumerate(counts)
+        if number != partition.level
+    ]
+    own = f"level {partition.level}, of {counts[partition.level]:,} clusters"
+    yield f"The groups nest, and this is {own}; {', '.join(others)}."
+    if partition.rival is not None:
+        yield f"The choice between levels {partition.best} and {partition.rival} was close."

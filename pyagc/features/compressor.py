@@ -43,8 +43,11 @@ class Compressor:
         self.reweight = reweight
         self.seed = seed
 
-    def fit(self, features: Matrix) -> Self:
-        """Learn the weights and the axes from `features`: dense, CSR or a memory map."""
+    def fit(self, features: Matrix, scales: np.ndarray | None = None) -> Self:
+        """Learn the weights and the axes from `features`: dense, CSR or a memory map.
+
+        With `scales`, each feature counts as if it were multiplied by its scale.
+        """
         n, f = features.shape
         dense_size = max(_SAMPLE_VALUES // max(f, 1), _LEAST_SAMPLE_ROWS)
         size = _SAMPLE_ROWS if sp.issparse(features) else dense_size
@@ -52,7 +55,12 @@ class Compressor:
         self._word_weights = _word_weights(x) if self.reweight else None
         x = self._weighted(x)
         self._mean = np.asarray(x.astype(np.float64).mean(axis=0), np.float32)
-        self._axes = _axes(x, self._mean, self.width, self.seed)
+        if scales is None:
+            self._axes = _axes(x, self._mean, self.width, self.seed)
+        else:
+            scales = scales.astype(np.float32)
+            scaled = x * scales if isinstance(x, np.ndarray) else x @ sp.diags_array(scales)
+            self._axes = scales[:, None] * _axes(scaled, self._mean * scales, self.width, self.seed)
         if self._axes.shape[1] == 0:
             self._axes = np.zeros((f, 1), np.float32)
         else:

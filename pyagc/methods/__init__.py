@@ -9,7 +9,7 @@ from pyagc.methods import (
     smoothed,
     walkers,
 )
-from pyagc.methods.auto import entry as auto
+from pyagc.methods.auto import entry as auto_entry
 from pyagc.methods.custom import register_model
 from pyagc.methods.encoders import get_encoder, list_encoders, register_encoder
 from pyagc.methods.procedure import Output, Procedure
@@ -30,7 +30,16 @@ __all__ = [
     "register_model",
 ]
 
-for _family in (auto, autoencoders, contrastive, end_to_end, leiden, polynormer, smoothed, walkers):
+for _family in (
+    auto_entry,
+    autoencoders,
+    contrastive,
+    end_to_end,
+    leiden,
+    polynormer,
+    smoothed,
+    walkers,
+):
     for _method in _family.METHODS:
         register_method(_method)
 

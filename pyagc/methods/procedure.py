@@ -3,11 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from pyagc.graph import Graph
+from pyagc.partition.candidates import Panel
 from pyagc.training.callbacks import Callback
 from pyagc.utils.runtime import Runtime
 from pyagc.utils.state import State
@@ -26,6 +27,7 @@ class Output:
         labels: Clusters from 0, with their `confidence`, in place of `probabilities`. Only a
             method that cannot generalise may give them.
         loss_terms: For each epoch, its loss under ``total`` and each of its terms by name.
+        panel: The nodes on which the embedding's clusters are decided; by default a sample.
     """
 
     embedding: np.ndarray
@@ -35,6 +37,7 @@ class Output:
     labels: np.ndarray | None = None
     confidence: np.ndarray | None = None
     loss_terms: list[dict[str, float]] = field(default_factory=list)
+    panel: Panel | None = None
 
 
 class Procedure(ABC):
@@ -46,9 +49,11 @@ class Procedure(ABC):
 
     Attributes:
         callbacks: What a trainable method calls after each epoch. They are set only for a fit.
+        plain_kmeans: Whether a given number of clusters is cut by k-means, as papers do it.
     """
 
     callbacks: Sequence[Callback] = ()
+    plain_kmeans: ClassVar[bool] = True
 
     def __init__(self, settings: Mapping[str, Any], runtime: Runtime) -> None:
         self.settings = dict(settings)
@@ -64,6 +69,10 @@ class Procedure(ABC):
         Only methods that generalise to other graphs define it.
         """
         raise NotImplementedError
+
+    def doubts(self, output: Output, graph: Graph, labels: np.ndarray, chosen: bool) -> list[str]:
+        """The method's own warnings on the `labels` of `output`, whose number may be `chosen`."""
+        return []
 
     def state(self) -> State:
         """All that :meth:`transform` needs."""

@@ -36,19 +36,22 @@ class Search:
         runs = max(_RUNS[runtime.effort] // (3 if large else 1), 2)
         return cls(list(islice(cycle(_RESOLUTIONS), runs)), not large, runtime.seed)
 
-    def __call__(self, adjacency: Adjacency, memory_limit: int | None) -> np.ndarray:
-        """A row of labels per resolution. The runs are spread over ranks and threads."""
+    def __call__(
+        self, adjacency: Adjacency, memory_limit: int | None, runs: slice = slice(None)
+    ) -> np.ndarray:
+        """A row of labels for each of the `runs`, which are spread over ranks and threads."""
         edges = adjacency.indptr, adjacency.indices, adjacency.weights
-        out = np.zeros((len(self.resolutions), adjacency.n_nodes), adjacency.indices.dtype)
-        seeds = np.random.SeedSequence(self.seed).generate_state(len(out))
+        resolutions = self.resolutions[runs]
+        seeds = np.random.SeedSequence(self.seed).generate_state(len(self.resolutions))[runs]
+        out = np.zeros((len(resolutions), adjacency.n_nodes), adjacency.indices.dtype)
 
         def run(number: int) -> None:
-            resolution, seed = self.resolutions[number], seeds[number]
+            resolution, seed = resolutions[number], seeds[number]
             iterations = 2 if self.thorough else 1
             out[number] = leiden(*edges, resolution, seed, iterations, memory_limit, self.thorough)
 
         in_threads(run, my_share(len(out)), min(torch.get_num_threads(), self.MOST_THREADS))
-        return sum_over_ranks(torch.from_numpy(out)).numpy()
+        return sum_over_ranks(torch.from_numpy(out)).numpy() if len(out) else out
 
 
 def own_share(adjacency: Adjacency, labels: np.ndarray) -> np.ndarray:

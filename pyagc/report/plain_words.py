@@ -63,7 +63,9 @@ def what_was_chosen(model: GraphClusterer) -> list[str]:
     if asked is not None:
         lines.append(f"It was asked for {asked:,}.")
     elif len(tried) > 1:
-        lines.append(f"The number was chosen by trying {min(tried)} to {max(tried)}.")
+        lines.append(
+            f"The number was chosen by a vote among cuts into {min(tried)} to {max(tried)}."
+        )
     return [*lines, *filter(None, [metrics["choices"].get("summary")])]
 
 
@@ -75,9 +77,10 @@ def how_far_to_trust(model: GraphClusterer) -> list[str]:
     stable, weak = int((stability >= STABLE).sum()), np.flatnonzero(stability < DOUBTFUL)
     lines = ["Heed the warning above first."] if metrics["warnings"] else []
     which = f"{stable:,} of the {len(stability):,} clusters {'is' if stable == 1 else 'are'}"
+    again = "the run is repeated" if metrics["method"] == "auto" else "this embedding is cut"
     lines.append(
         f"{'Every cluster is' if stable == len(stability) else which} stable: found again, nearly "
-        "unchanged, when the nodes are grouped from another random start."
+        f"unchanged, when {again} from another random start."
     )
     if len(weak):
         noun = "cluster" if len(weak) == 1 else "clusters"

@@ -1,7 +1,9 @@
 """How a job is run, as opposed to what it computes."""
 
-from dataclasses import dataclass
+import random
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 
 @dataclass(frozen=True)
@@ -27,3 +29,7 @@ class Runtime:
     checkpoint_dir: Path | None = None
     resume: bool = False
     progress: bool = True
+
+    def reseeded(self, *purpose: str | int) -> Self:
+        """With a seed of its own for `purpose`, which no neighbouring seed shares."""
+        return replace(self, seed=random.Random(f"{self.seed} {purpose}").getrandbits(31))

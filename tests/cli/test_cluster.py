@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import pyagc as library
+from tests.graphs import two_levels
 
 JOB = "cluster edges.csv --nodes people.csv --label team"
 QUICK = f"{JOB} -k 4 --no-report"
@@ -153,3 +154,21 @@ def test_the_users_files_beside_a_model_are_never_deleted(pyagc, people):
     before = snapshot()
     assert "move your files" in pyagc(f"{job} --overwrite").err
     assert snapshot() == before
+
+
+def test_another_level_is_taken_from_an_earlier_run(pyagc, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    edges = pd.DataFrame(two_levels().adjacency.edge_index().T, columns=["source", "target"])
+    edges.to_csv("edges.csv", index=False)
+    first = pyagc("cluster edges.csv -k 9 --no-report --out run")
+    assert "level 0 has 3" in first.out
+    assert "--reuse run --level N" in first.out
+    assert pyagc("cluster edges.csv --reuse run --level 0 --no-report --out coarse").status == 0
+    assert pyagc("predict coarse edges.csv --out again").status == 0
+    coarse, again = (pd.read_csv(f"{name}/clusters.csv")["cluster"] for name in ("coarse", "again"))
+    assert coarse.nunique() == 3
+    assert coarse.equals(again)
+    missing = pyagc("cluster edges.csv --reuse run --level 3 --no-report --out none")
+    assert missing.status == 2
+    assert "no level 3. Choose from 0 (3 clusters)" in missing.err
+    assert not (tmp_path / "none").exists()

@@ -115,7 +115,7 @@ def test_warns_of_a_random_graph():
 
 def test_a_head_is_renumbered_by_size_and_never_predicts_an_unused_output():
     probabilities = np.array([[0.6, 0.3, 0.1], [0.1, 0.2, 0.7], [0.0, 0.1, 0.9]], np.float32)
-    fitted = Assignment.fit(Output(probabilities, probabilities), 3, None, Runtime())
+    fitted = Assignment.fit(Output(probabilities, probabilities), 3, True, Runtime())
     assert fitted.labels.tolist() == [1, 0, 0]
     new = np.array([[0.3, 0.6, 0.1]], np.float32)
     labels, confidence = fitted.assign(Output(new, new))

@@ -11,7 +11,9 @@ from pyagc import GraphClusterer, read_graph
 FOLDER = Path(__file__).parent / "format_1"
 
 
-@pytest.mark.parametrize("name", ["auto", "auto_learned", "polynormer", "dmon", "ssgc", "leiden"])
+@pytest.mark.parametrize(
+    "name", ["auto", "auto_learned", "auto_best", "polynormer", "dmon", "ssgc", "leiden"]
+)
 def test_opens_and_predicts_as_it_did(name):
     assert json.loads((FOLDER / name / "model.json").read_text())["format_version"] == 1
     model = GraphClusterer.load(FOLDER / name)

@@ -9,11 +9,11 @@ import scipy.sparse as sp
 
 from pyagc.features.compressor import Compressor
 from pyagc.graph import Adjacency, Graph
-from pyagc.methods.auto.evidence import modularity
+from pyagc.methods.auto.chance import modularity
 from pyagc.methods.auto.smoothed_view import smooth, stepper
 from pyagc.metrics import partition_scores
 from pyagc.ops.row_math import group_means, map_rows
-from pyagc.partition.kmeans.restarts import nearest_two
+from pyagc.partition.boundaries import Boundaries
 from pyagc.partition.search import Search
 from pyagc.utils.arrays import unit_rows
 from pyagc.utils.digest import digest
@@ -22,6 +22,17 @@ from pyagc.utils.memory import allocate
 from pyagc.utils.state import State
 
 _WIDTH, _HOPS = 64, 6
+_PROFILE_WIDTH = 32
+_STRAY = 0.1  # A component is stray below this share of the size of a typical node's community.
+_STILL_HELD = 0.25  # The share of their old modularity that recognised nodes must still show.
+
+
+def settled_nodes(adjacency: Adjacency, labels: np.ndarray) -> np.ndarray:
+    """The nodes outside stray components: small communities that no edge leaves."""
+    sizes = np.bincount(labels)
+    cuts = partition_scores(adjacency.indptr, adjacency.indices, adjacency.weights, labels).cuts
+    stray = (cuts == 0) & (sizes < _STRAY * np.average(sizes, weights=sizes))
+    return np.flatnonzero(~stray[labels])
 
 
 def pooled_view(
@@ -54,6 +65,7 @@ class Memberships:
         modularity: That of the first row of `communities`.
         ids: A hash of each node's id, if the graph had ids.
         profiles: The mean features of all communities, row after row, if it had features.
+        roles: Whether the members of a community link to the same others, not to each other.
     """
 
     communities: np.ndarray
@@ -62,21 +74,38 @@ class Memberships:
     modularity: float
     ids: np.ndarray | None
     profiles: np.ndarray | None
+    roles: bool = False
 
     @classmethod
-    def fit(cls, graph: Graph, communities: np.ndarray, x: np.ndarray | None, seed: int) -> Self:
+    def fit(
+        cls,
+        graph: Graph,
+        communities: np.ndarray,
+        x: np.ndarray | None,
+        seed: int,
+        roles: bool = False,
+    ) -> Self:
         """Remember the `communities` of `graph`, whose compressed features are `x`."""
-        compressor = Compressor(_WIDTH, False, seed).fit(_one_hot(communities, communities))
-        profiles = None if x is None else np.concatenate([_profiles(x, row) for row in communities])
+        compressor = _coder(communities, seed)
+        profiles = None
+        if x is not None and not roles:
+            profiles = np.concatenate([_profiles(x, row) for row in communities])
         score = modularity(graph.adjacency, communities[0])
-        return cls(communities, compressor, _digest(graph), score, _hashed_ids(graph), profiles)
+        return cls(
+            communities, compressor, _digest(graph), score, _hashed_ids(graph), profiles, roles
+        )
+
+    def codes(self, communities: np.ndarray, limit: int | None) -> np.ndarray:
+        """A few columns for each node's `communities`, numbered as in the training graph."""
+        return self.compressor.transform(_one_hot(communities, self.communities), limit, np.float16)
 
     def view(self, adjacency: Adjacency, communities: np.ndarray, limit: int | None) -> np.ndarray:
         """The smoothed memberships of nodes whose labels are those of the training graph, or -1."""
-        codes = self.compressor.transform(
-            _one_hot(communities, self.communities), limit, np.float16
-        )
+        codes = self.codes(communities, limit)
         codes[(communities[0] < 0) | (np.diff(adjacency.indptr) == 0)] = 0
+        if self.roles:  # A node's like are two steps away, and never one.
+            step = stepper(adjacency, "rw", limit)
+            return step(step(codes, self_loops=0), self_loops=0, add=codes)
         return smooth(adjacency, codes, [_HOPS], limit)[0]
 
     def carry(
@@ -100,7 +129,8 @@ class Memberships:
         )
         trained = np.split(self.profiles, np.cumsum(self.communities.max(1) + 1)[:-1])
         pairs = zip(search(graph.adjacency, limit), trained, strict=True)
-        return np.stack([nearest_two(_profiles(x, row), old)[0][row] for row, old in pairs])
+        matches = ((row, Boundaries(old, np.arange(len(old)))) for row, old in pairs)
+        return np.stack([old.assign(_profiles(x, row))[0][row] for row, old in matches])
 
     def _by_ids(self, graph: Graph) -> np.ndarray | None:
         """None if no id is known, or if equal ids evidently stand for other nodes."""
@@ -121,7 +151,7 @@ class Memberships:
         """What :meth:`from_state` needs."""
         arrays = {"communities": self.communities, "ids": self.ids, "profiles": self.profiles}
         state = State(
-            {"digest": self.digest, "modularity": self.modularity},
+            {"digest": self.digest, "modularity": self.modularity, "roles": self.roles},
             {name: array for name, array in arrays.items() if array is not None},
         )
         state.put("compressor", self.compressor.state())
@@ -132,8 +162,19 @@ class Memberships:
         """The memberships that gave `state`."""
         meta, arrays = state.meta, state.arrays
         compressor = Compressor.from_state(state.part("compressor"))
-        carriers = arrays.get("ids"), arrays.get("profiles")
+        carriers = arrays.get("ids"), arrays.get("profiles"), meta.get("roles", False)
         return cls(arrays["communities"], compressor, meta["digest"], meta["modularity"], *carriers)
+
+
+def _coder(communities: np.ndarray, seed: int) -> Compressor:
+    """The principal axes of the memberships; or random ones, if most groups would get no axis."""
+    members, compressor = _one_hot(communities, communities), Compressor(_WIDTH, False, seed)
+    shares = np.bincount(communities[0]) / communities.shape[1]
+    if 1 / np.square(shares).sum() < _WIDTH:
+        return compressor.fit(members)
+    axes = np.random.default_rng(seed).standard_normal((members.shape[1], _WIDTH), np.float32)
+    arrays = {"mean": np.zeros(len(axes), np.float32), "axes": axes}
+    return Compressor.from_state(State({"width": _WIDTH, "reweight": False, "seed": seed}, arrays))
 
 
 def _one_hot(communities: np.ndarray, trained: np.ndarray) -> sp.csr_array:
@@ -146,7 +187,7 @@ def _one_hot(communities: np.ndarray, trained: np.ndarray) -> sp.csr_array:
 
 
 def _profiles(x: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    return group_means(x[:, :32], labels, int(labels.max()) + 1)
+    return group_means(x[:, :_PROFILE_WIDTH], labels, int(labels.max()) + 1)
 
 
 def _still_hold(adjacency: Adjacency, labels: np.ndarray, trained: float) -> bool:
@@ -156,7 +197,8 @@ def _still_hold(adjacency: Adjacency, labels: np.ndarray, trained: float) -> boo
     total = links.sum()
     if total == 0 or links.nnz == 1:
         return True
-    return bool(links.trace() / total > np.square(links.sum(1) / total).sum() + trained / 4)
+    held = links.trace() / total - np.square(links.sum(1) / total).sum()
+    return bool(held / trained > _STILL_HELD if trained < 0 else held > _STILL_HELD * trained)
 
 
 def _hashed_ids(graph: Graph) -> np.ndarray | None:

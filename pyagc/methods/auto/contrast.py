@@ -18,7 +18,8 @@ from pyagc.utils.distributed import broadcast
 from pyagc.utils.runtime import Runtime
 from pyagc.utils.state import State
 
-_HIDDEN, _WIDTH = 128, 64
+_WIDTH = 64
+_FIRST_GAIN, _SECOND_GAIN = 0.58, 0.4  # The lengths of the rows under torch's usual start.
 _BATCH, _OTHERS = 512, 256
 _PUSH, _TOO_ALIKE = 2.0, 0.5  # The weight of the push, and the cosine at which it sets in.
 _SOFTNESS = 0.1  # The width, in cosines, over which it sets in.
@@ -31,17 +32,16 @@ class Contrast(TrainableModel):
     It sees rows and no edges, so a step costs the same on a graph of any size.
     """
 
-    def __init__(self, in_channels: int, seed: int) -> None:
+    def __init__(self, in_channels: int) -> None:
         super().__init__()
-        rng = np.random.default_rng(seed)
-
-        def drawn(*shape: int) -> nn.Parameter:
-            values = rng.uniform(-1, 1, shape) / shape[-1] ** 0.5
-            return nn.Parameter(torch.tensor(values, dtype=torch.float32))
-
-        self.first, self.second = drawn(_HIDDEN, in_channels), drawn(_WIDTH, _HIDDEN)
-        self.first_bias = nn.Parameter(torch.zeros(_HIDDEN))
-        self.second_bias = nn.Parameter(torch.zeros(_WIDTH))
+        # It starts as the identity on the leading axes, relu(x) − relu(−x). A random start would
+        # be most of what differs between seeds, and needs twice the steps.
+        identity = torch.eye(_WIDTH, max(in_channels, _WIDTH), dtype=torch.float32)
+        both_signs = torch.cat([identity, -identity])
+        self.first = nn.Parameter(_FIRST_GAIN * both_signs[:, :in_channels].contiguous())
+        self.second = nn.Parameter(_SECOND_GAIN * both_signs[:, :_WIDTH].T.contiguous())
+        self.first_bias = nn.Parameter(identity.new_zeros(2 * _WIDTH))
+        self.second_bias = nn.Parameter(identity.new_zeros(_WIDTH))
 
     def forward(self, x: Tensor) -> Tensor:
         hidden = linear(normalize(x) * x.size(1) ** 0.5, self.first, self.first_bias).relu_()
@@ -88,7 +88,7 @@ class Contrast(TrainableModel):
     @classmethod
     def from_state(cls, state: State) -> Self:
         """The network that gave `state`."""
-        self = cls(state.arrays["first"].shape[1], 0)
+        self = cls(state.arrays["first"].shape[1])
         for name, parameter in self.named_parameters():
             parameter.data = torch.tensor(state.arrays[name])  # Of the widths that were stored.
         return self

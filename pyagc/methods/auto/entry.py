@@ -5,6 +5,7 @@ from numbers import Integral, Real
 import numpy as np
 
 from pyagc.graph import Graph
+from pyagc.methods.auto.account import account, doubts
 from pyagc.methods.auto.recipe import Recipe
 from pyagc.methods.polynormer import POLYNORMER
 from pyagc.methods.procedure import Output, Procedure
@@ -16,15 +17,15 @@ from pyagc.utils.state import State
 
 # The settings, each with its greatest value. They override the recipe's own choices.
 _CEILINGS = {"hops": 64, "pooling": 10, "learned": 10, "structure": 1}
-_POLYNORMER_WEIGHT, _POLYNORMER_EPOCHS = 0.6, 80
 
 
 class AutoProcedure(Procedure):
     """Runs :class:`~pyagc.methods.auto.recipe.Recipe`, whose embedding does not depend on k.
 
-    At the best effort, a Polynormer joins it wherever the recipe trusts a learned view.
+    A model of format 1 may have a Polynormer's embedding joined to the recipe's.
     """
 
+    plain_kmeans = False
     polynormer: Procedure | None = None
 
     def fit(self, graph: Graph, n_clusters: int | None) -> Output:
@@ -36,24 +37,22 @@ class AutoProcedure(Procedure):
             ):
                 raise InputError(
                     f"The setting {name} must be a {kind} from 0 to {_CEILINGS[name]}, "
-                    f"or unset for auto to choose it; got {value!r}."
+                    f"or unset for auto to choose it; got {value!r}.",
+                    option="settings",
                 )
             fixed[name] = int(float(value)) if name == "hops" else float(value)
         self.recipe = Recipe(self.runtime)
-        embedding = self.recipe.fit(graph, **fixed)
-        details, plan = dict(self.recipe.details), self.recipe.plan
+        embedding, panel = self.recipe.fit(graph, **fixed)
+        details = account(self.recipe, graph, fixed)
         if idle := [name for name, value in fixed.items() if details[name] != value]:
             warn(
                 f"Ignored the setting {', '.join(idle)}: it weighs features against edges, and "
                 "this graph has only one of the two."
             )
-        if self.runtime.effort == "best" and plan.learned and not plan.structure:
-            settings = POLYNORMER.settings({"epochs": _POLYNORMER_EPOCHS})
-            self.polynormer = POLYNORMER.procedure(settings, self.runtime)
-            self.weight = details["polynormer"] = _POLYNORMER_WEIGHT
-            details["summary"] += " A Polynormer's embedding was joined to that."
-            embedding = self._joined(embedding, self.polynormer.fit(graph, None))
-        return Output(embedding, history=self.recipe.history, details=details)
+        return Output(embedding, history=self.recipe.history, details=details, panel=panel)
+
+    def doubts(self, output: Output, graph: Graph, labels: np.ndarray, chosen: bool) -> list[str]:
+        return doubts(output.details, graph, labels, chosen)
 
     def transform(self, graph: Graph) -> Output:
         embedding = self.recipe.transform(graph)

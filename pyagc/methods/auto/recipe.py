@@ -1,5 +1,6 @@
 """The default recipe: from a graph to an embedding, with every choice made from the data."""
 
+from copy import copy
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
@@ -8,11 +9,22 @@ import torch
 
 from pyagc.features.compressor import Compressor
 from pyagc.graph import Graph
-from pyagc.methods.auto.communities import Memberships, pooled_view
+from pyagc.methods.auto.chance import (
+    REAL_COMMUNITIES,
+    chance_modularity,
+    excess_modularity,
+    modularity,
+)
+from pyagc.methods.auto.columns import ColumnWeights
+from pyagc.methods.auto.communities import Memberships, pooled_view, settled_nodes
 from pyagc.methods.auto.contrast import Contrast
+from pyagc.methods.auto.edge_roles import find_roles
+from pyagc.methods.auto.edge_weights import with_tamed_weights
+from pyagc.methods.auto.evidence import Evidence
 from pyagc.methods.auto.smoothed_view import Projection, smooth
-from pyagc.methods.auto.weighing import Evidence, Plan, describe
+from pyagc.methods.auto.weighing import Plan, choose_hops, choose_plan
 from pyagc.ops.row_math import map_rows, read_rows
+from pyagc.partition.candidates import Panel
 from pyagc.partition.search import Search
 from pyagc.utils.arrays import unit_rows
 from pyagc.utils.errors import InputError
@@ -21,7 +33,13 @@ from pyagc.utils.progress import progress
 from pyagc.utils.runtime import Runtime
 from pyagc.utils.state import State
 
-_STEPS = {"fast": 25, "default": 60, "best": 120}
+_STEPS = {"fast": 15, "default": 30, "best": 60}
+_LARGE = 100_000  # Nodes. Above, the features are narrower and the second draw repeats less.
+_WIDTH, _NARROW_WIDTH = 256, 128  # Smoothing finds signal far down the features' spectrum.
+_ASKED_FOR = 0.5  # The most that the edges take if the user has raised a column's weight.
+# Bytes that a fit holds, as measured.
+_PER_NODE, _PER_NODE_AND_THREAD, _PER_SAMPLED_ROW, _SAMPLED_ROWS = 60, 90, 4_000, 50_000
+_SPILLED_PER_FEATURE, _SPILLED_PER_NODE, _SPILLED_PER_EDGE_AND_THREAD = 10, 900, 32
 
 
 @dataclass
@@ -30,9 +48,12 @@ class _Views:
 
     graph: Graph
     x: np.ndarray | None = None
+    hops: int | None = None
     smoothed: list[np.ndarray] = field(default_factory=list)
     z: np.ndarray | None = None
     communities: np.ndarray | None = None
+    pooled: np.ndarray | None = None
+    members: np.ndarray | None = None
 
 
 class Recipe:
@@ -40,70 +61,80 @@ class Recipe:
 
     Attributes:
         plan: The weights of the views.
-        details: The plan, the evidence for it and a ``summary``, as JSON values.
+        evidence: What the plan rests on, if the graph has both features and edges.
+        columns: The say of each column, if the features are made of columns.
+        excess: The communities' modularity above chance.
         history: The loss of each step of the learned view.
+        memberships: What makes the structural view, if the plan has one.
     """
 
     def __init__(self, runtime: Runtime) -> None:
         self.runtime = runtime
         self.plan = Plan()
-        self.details: dict[str, Any] = {}
+        self.evidence: Evidence | None = None
+        self.columns: ColumnWeights | None = None
+        self.excess = 0.0
         self.history: list[float] = []
+        self.memberships: Memberships | None = None
+        self._tamed = True
         self._compressor: Compressor | None = None
         self._contrast: Contrast | None = None
-        self._memberships: Memberships | None = None
 
-    def fit(self, graph: Graph, **fixed: Any) -> np.ndarray:
-        """Learn from `graph` and return its embedding. `fixed` overrides fields of the plan."""
+    def fit(self, graph: Graph, **fixed: Any) -> tuple[np.ndarray, Panel]:
+        """Learn from `graph`; `fixed` overrides fields of the plan.
+
+        Returns:
+            The embedding, and the nodes that are to decide the clusters, embedded a second time.
+        """
         runtime = self.runtime
         if graph.features is None and graph.n_edges == 0:
             raise InputError("The graph has neither edges nor features to cluster its nodes on.")
         check_room(graph, runtime)
         with progress("Clustering", 4, runtime.progress) as advance:
-            self._search = Search.within(graph.adjacency, runtime)
-            communities = self._search(graph.adjacency, runtime.memory_limit)
-            views = _Views(graph, communities=communities)
+            views = _Views(with_tamed_weights(graph, runtime.memory_limit))
+            self._chance = 0.0
+            if graph.n_edges:
+                self._chance = chance_modularity(views.graph.adjacency, runtime.seed)
+            self._find_communities(views, all_runs=graph.features is None)
             advance(1)
-            if graph.features is not None:
-                width = _width(graph, runtime)
-                compressor = Compressor(width, graph.transformer is None, runtime.seed)
-                if not (compressor.fit(graph.features).constant and graph.n_edges):
-                    self._compressor = compressor
-            self._choose(views, communities[0], fixed)
+            self._fit_compressor(views, fixed)
+            self._choose(views, fixed)
             advance(1)
-            if self.plan.learned:
-                self._contrast = Contrast(views.smoothed[0].shape[1], runtime.seed)
-                steps = _STEPS[runtime.effort]
-                self.history = self._contrast.fit(graph.adjacency, views.smoothed, steps, runtime)
-            if self.plan.structure:
-                self._memberships = Memberships.fit(graph, communities, views.x, runtime.seed)
+            self._learn(views)
             advance(1)
-            return self._assemble(views, communities)
+            panel = Panel.drawn(self._voters(views), runtime.seed)
+            second = self._drawn_again(views, fixed, panel.rows)
+            return self._assemble(views), replace(panel, second=second)
 
     def transform(self, graph: Graph) -> np.ndarray:
         """The embedding of `graph`; on the training graph, the very one that `fit` gave."""
         check_room(graph, self.runtime)
-        views, carried, limit = _Views(graph), None, self.runtime.memory_limit
-        if self.plan.pooling:
-            views.communities = self._search(graph.adjacency, limit)
+        limit = self.runtime.memory_limit
+        graph = with_tamed_weights(graph, limit) if self._tamed else graph
+        views = _Views(graph)
         if self._compressor is not None:
             views.x = self._compress(graph)
             views.smoothed = self._smooth(graph, views.x, self.plan.hops)
             views.z = self._projection(views.smoothed[-1], limit)
-        if self._memberships is not None:
-            carried = self._memberships.carry(graph, views.x, self._search, limit)
-        return self._assemble(views, carried)
+            if self.plan.pooling:
+                communities = self._search(graph.adjacency, limit)
+                views.pooled = pooled_view(graph.adjacency, communities, views.z, limit)
+        if self.memberships is not None:
+            carried = self.memberships.carry(graph, views.x, self._search, limit)
+            views.members = self.memberships.view(graph.adjacency, carried, limit)
+        return self._assemble(views)
 
     def state(self) -> State:
         """What :meth:`from_state` needs."""
-        state = State({"plan": asdict(self.plan), "search": asdict(self._search)})
+        meta = {"plan": asdict(self.plan), "search": asdict(self._search), "tamed": self._tamed}
+        state = State(meta)
         if self._compressor is not None:
             state.put("compressor", self._compressor.state())
             state.put("projection", self._projection.state())
         if self._contrast is not None:
             state.put("contrast", self._contrast.state())
-        if self._memberships is not None:
-            state.put("memberships", self._memberships.state())
+        if self.memberships is not None:
+            state.put("memberships", self.memberships.state())
         return state
 
     @classmethod
@@ -111,48 +142,134 @@ class Recipe:
         """The recipe that gave `state`."""
         self = cls(runtime)
         self.plan, self._search = Plan(**state.meta["plan"]), Search(**state.meta["search"])
+        self._tamed = state.meta.get("tamed", False)
         if "compressor" in state.meta:
             self._compressor = Compressor.from_state(state.part("compressor"))
             self._projection = Projection.from_state(state.part("projection"))
         if "contrast" in state.meta:
             self._contrast = Contrast.from_state(state.part("contrast"))
         if "memberships" in state.meta:
-            self._memberships = Memberships.from_state(state.part("memberships"))
+            self.memberships = Memberships.from_state(state.part("memberships"))
         return self
 
-    def _choose(self, views: _Views, communities: np.ndarray, fixed: dict[str, Any]) -> None:
-        """Settle the plan and its details, smoothing the features on the way."""
-        graph, runtime, evidence = views.graph, self.runtime, None
-        if self._compressor is None:
-            self.plan, why = Plan(structure=1.0), "no feature tells the nodes apart"
-        else:
-            x, why = self._compress(graph), "the graph has no edges"
-            if graph.n_edges:
-                evidence = Evidence.measure(graph, communities, x, runtime)
-            hops = fixed.get("hops", evidence.hops) if evidence else 0
-            z = self._fit_linear(views, x, hops)
-            if evidence:
-                if hops:
-                    evidence.compare(graph.adjacency, communities, x, z, runtime)
-                self.plan = replace(evidence.plan(hops), **fixed)
-                why = "the settings say so" if fixed else evidence.reason(self.plan)
-            if self.plan.hops != hops:
-                self._fit_linear(views, x, self.plan.hops)
-        self.details = {
-            "summary": f"Clustered on {describe(self.plan)}, because {why}.",
-            **asdict(self.plan),
-            "evidence": asdict(evidence) if evidence else {},
-        }
+    def _find_communities(self, views: _Views, all_runs: bool = False) -> None:
+        """Run Leiden at resolution 1. The other runs can wait until a view needs them."""
+        adjacency = views.graph.adjacency
+        self._search = Search.within(adjacency, self.runtime)
+        runs = slice(None if all_runs else 1)
+        views.communities = self._search(adjacency, self.runtime.memory_limit, runs)
+        self._modularity = modularity(adjacency, views.communities[0])
+        self.excess = excess_modularity(self._modularity, self._chance)
 
-    def _fit_linear(self, views: _Views, x: np.ndarray, hops: int) -> np.ndarray:
-        """Smooth `x`, and fit and apply the projection of the widest view."""
+    def _fit_compressor(self, views: _Views, fixed: dict[str, Any]) -> None:
+        graph, seed = views.graph, self.runtime.seed
+        if graph.features is None:
+            return
+        real = self.excess > REAL_COMMUNITIES
+        by_edges = False if fixed.get("hops") == 0 else real or None
+        self.columns = ColumnWeights.measure(graph, by_edges, seed)
+        compressor = Compressor(_width(graph, self.runtime), graph.transformer is None, seed)
+        compressor.fit(graph.features, None if self.columns is None else self.columns.scales)
+        if not (compressor.constant and graph.n_edges):
+            self._compressor = compressor
+            views.x = self._compress(graph)
+
+    def _choose(self, views: _Views, fixed: dict[str, Any]) -> None:
+        """Settle the plan, smoothing the features on the way."""
+        graph, x, runtime = views.graph, views.x, self.runtime
+        self.plan, self._roles = Plan(structure=1.0 if x is None else 0.0), None
+        if x is not None and graph.n_edges:
+            assert views.communities is not None
+            evidence = Evidence.measure(graph, self._modularity, self._chance, x, runtime)
+            if hops := fixed.get("hops", choose_hops(evidence)):
+                z = self._fit_smoothed(views, hops)
+                evidence.compare(graph.adjacency, views.communities[0], x, z, runtime)
+            self.evidence, self.plan = evidence, choose_plan(evidence, hops)
+            if self.columns and any(span.weight > 1 for span in self.columns.spans):
+                self.plan.structure = min(self.plan.structure, _ASKED_FOR)
+        if graph.n_edges and not self.found_groups:
+            self._roles = find_roles(graph.adjacency, runtime)
+            if self._roles is not None and "hops" not in fixed:
+                self.plan = Plan(structure=1.0)
+        if self.evidence is not None:
+            self.plan = replace(self.plan, **fixed)
+        if x is not None:
+            self._fit_smoothed(views, self.plan.hops)
+
+    @property
+    def found_groups(self) -> bool:
+        """Whether the fit met any sign of real groups."""
+        evidence = self.evidence
+        in_features = evidence and (evidence.neighbour_likeness > 0 or evidence.feature_groups)
+        return bool(in_features) or self.excess > REAL_COMMUNITIES or self._roles is not None
+
+    def _learn(self, views: _Views) -> None:
+        """Make the views that the plan needs beside the smoothed one."""
+        graph, plan, limit = views.graph, self.plan, self.runtime.memory_limit
+        adjacency, communities = graph.adjacency, views.communities
+        assert communities is not None
+        self._fit_contrast(views)
+        if plan.pooling or (plan.structure and self._roles is None):
+            others = self._search(adjacency, limit, slice(len(communities), None))
+            communities = views.communities = np.concatenate([communities, others])
+        if plan.pooling and views.z is not None:
+            views.pooled = pooled_view(adjacency, communities, views.z, limit)
+        self.memberships = None
+        if plan.structure:
+            roles = self._roles is not None
+            groups = communities if self._roles is None else self._roles[None]
+            self.memberships = Memberships.fit(graph, groups, views.x, self.runtime.seed, roles)
+            views.members = self.memberships.view(adjacency, groups, limit)
+
+    def _fit_contrast(self, views: _Views) -> None:
+        self._contrast = None
+        if self.plan.learned:
+            adjacency, steps = views.graph.adjacency, _STEPS[self.runtime.effort]
+            self._contrast = Contrast(views.smoothed[0].shape[1])
+            self.history = self._contrast.fit(adjacency, views.smoothed, steps, self.runtime)
+
+    def _voters(self, views: _Views) -> np.ndarray:
+        """The nodes that decide the clusters. Stray ones have no place in the structural view."""
+        assert views.communities is not None
+        if self.plan.structure and self._roles is None:
+            return settled_nodes(views.graph.adjacency, views.communities[0])
+        return np.arange(views.graph.n_nodes)
+
+    def _drawn_again(self, views: _Views, fixed: dict[str, Any], rows: np.ndarray) -> np.ndarray:
+        """Some `rows` of the embedding that another seed gives, from the same compressed features.
+
+        A large graph keeps its plan, and repeats only the training and the first Leiden run.
+        """
+        twin, graph = copy(self), views.graph
+        twin.runtime = self.runtime.reseeded("second draw")
+        if graph.n_nodes <= _LARGE and self._search.thorough:
+            again = replace(views, pooled=None, members=None)
+            twin._find_communities(again)
+            twin._choose(again, fixed)
+            twin._learn(again)
+            return twin._joined(again, rows)
+        twin._fit_contrast(views)
+        if self.memberships is None or self._roles is not None:
+            return twin._joined(views, rows)
+        again = replace(views)
+        twin._find_communities(again)
+        assert views.communities is not None
+        assert again.communities is not None
+        groups = np.concatenate([again.communities, views.communities[1:]])
+        memberships = Memberships.fit(Graph(graph.adjacency), groups, None, twin.runtime.seed)
+        again.members = memberships.codes(groups, self.runtime.memory_limit)
+        return twin._joined(again, rows)
+
+    def _fit_smoothed(self, views: _Views, hops: int) -> np.ndarray:
+        """Smooth the features, and fit and apply the projection of the widest view."""
         assert self._compressor is not None
-        views.x, views.smoothed = x, []  # Frees the views of an earlier try first.
-        views.smoothed, unit = self._smooth(views.graph, x, hops), self._compressor.unit
-        self._projection = Projection.fit(
-            views.smoothed[-1], unit, unit and hops > 1, self.runtime.seed
-        )
-        views.z = self._projection(views.smoothed[-1], self.runtime.memory_limit)
+        assert views.x is not None
+        if views.z is None or views.hops != hops:
+            views.smoothed = []  # Frees the views of an earlier try first.
+            views.hops, views.smoothed = hops, self._smooth(views.graph, views.x, hops)
+            widest, unit = views.smoothed[-1], self._compressor.unit
+            self._projection = Projection.fit(widest, unit, unit and hops > 1, self.runtime.seed)
+            views.z = self._projection(widest, self.runtime.memory_limit)
         return views.z
 
     def _compress(self, graph: Graph) -> np.ndarray:
@@ -169,49 +286,45 @@ class Recipe:
         reaches = sorted({min(1, hops), (hops + 1) // 2, hops})
         return smooth(graph.adjacency, x, reaches, self.runtime.memory_limit, norm)
 
-    def _assemble(self, views: _Views, carried: np.ndarray | None) -> np.ndarray:
-        """Join the views. `carried` holds each node's communities of the training graph."""
-        plan, limit, adjacency = self.plan, self.runtime.memory_limit, views.graph.adjacency
-        z, pooled, members = views.z, None, None
+    def _assemble(self, views: _Views) -> np.ndarray:
+        """The embedding of all nodes."""
+        views.x = None
         if self._contrast is None:
-            views.x, views.smoothed = None, []
-        if plan.pooling and z is not None and views.communities is not None:
-            pooled = pooled_view(adjacency, views.communities, z, limit)
-        if self._memberships is not None and carried is not None:
-            members = self._memberships.view(adjacency, carried, limit)
+            views.smoothed = []
+        shape = views.graph.n_nodes, self._joined(views, slice(1)).shape[1]
+        out = allocate(shape, np.float32, self.runtime.memory_limit)
+        return map_rows(lambda rows: self._joined(views, rows), out)
 
-        def of_features(part: np.ndarray, rows: slice) -> np.ndarray:
-            if pooled is not None:
-                part = unit_rows(part + plan.pooling * unit_rows(read_rows(pooled, rows)))
-            if self._contrast is None:
-                return part
-            learned = self._contrast.embed([read_rows(view, rows) for view in views.smoothed])
-            return np.hstack([part, plan.learned * learned.numpy()]) / (1 + plan.learned**2) ** 0.5
-
-        def block(rows: slice) -> np.ndarray:
-            parts = []
-            if z is not None and plan.structure < 1:
-                parts.append((1 - plan.structure) ** 0.5 * of_features(z[rows], rows))
-            if members is not None:
-                parts.append(plan.structure**0.5 * unit_rows(read_rows(members, rows)))
-            return np.hstack(parts)
-
-        width = block(slice(1)).shape[1]
-        return map_rows(block, allocate((adjacency.n_nodes, width), np.float32, limit))
+    def _joined(self, views: _Views, rows: slice | np.ndarray) -> np.ndarray:
+        """Some rows of the views, side by side and weighted as the plan says."""
+        plan, parts = self.plan, []
+        if views.z is not None and plan.structure < 1:
+            part = views.z[rows]
+            if views.pooled is not None:
+                part = unit_rows(part + plan.pooling * unit_rows(read_rows(views.pooled, rows)))
+            if self._contrast is not None:
+                learned = self._contrast.embed([read_rows(view, rows) for view in views.smoothed])
+                part = np.hstack([part, plan.learned * learned.numpy()])
+                part /= (1 + plan.learned**2) ** 0.5
+            parts.append((1 - plan.structure) ** 0.5 * part)
+        if views.members is not None:
+            parts.append(plan.structure**0.5 * unit_rows(read_rows(views.members, rows)))
+        return np.hstack(parts)
 
 
 def _width(graph: Graph, runtime: Runtime) -> int:
-    """How many columns the features keep. Smoothing finds signal far down their spectrum."""
-    return 128 if runtime.effort == "fast" or graph.n_nodes > 100_000 else 256
+    """How many columns the features keep."""
+    return _NARROW_WIDTH if runtime.effort == "fast" or graph.n_nodes > _LARGE else _WIDTH
 
 
 def check_room(graph: Graph, runtime: Runtime, name: str = "auto") -> None:
     """Refuse a graph whose per-node vectors and samples cannot fit, or whose views cannot spill."""
     n, threads = graph.n_nodes, min(torch.get_num_threads(), Search.MOST_THREADS)
-    resident = n * (60 + 90 * threads) + min(n, 50_000) * 4_000
-    spillable = max(
-        n * (10 * min(graph.n_features, _width(graph, runtime)) + 900), 32 * threads * graph.n_edges
-    )
+    samples = min(n, _SAMPLED_ROWS) * _PER_SAMPLED_ROW
+    resident = n * (_PER_NODE + _PER_NODE_AND_THREAD * threads) + samples
+    width = min(graph.n_features, _width(graph, runtime))
+    for_views = n * (_SPILLED_PER_FEATURE * width + _SPILLED_PER_NODE)
+    for_leiden = _SPILLED_PER_EDGE_AND_THREAD * threads * graph.n_edges
     remedy = "A store from `pyagc convert` keeps the graph itself out of memory."
     job = f"Running {name} on {n:,} nodes"
-    check_fits(job, resident, spillable, runtime.memory_limit, remedy)
+    check_fits(job, resident, max(for_views, for_leiden), runtime.memory_limit, remedy)

@@ -1,16 +1,15 @@
 """k-means as the recipe runs it: on samples, quietly, and with a measure of each cluster's hold."""
 
 import numpy as np
-import torch
 
 from pyagc.ops.propagation import as_tensor
 from pyagc.ops.row_math import read_rows
 from pyagc.partition.kmeans.torch_kmeans import TorchKMeans
 from pyagc.utils.arrays import sample_rows
-from pyagc.utils.memory import blocks
 from pyagc.utils.runtime import Runtime
 
 _RESTARTS = {"fast": 5, "default": 20, "best": 50}
+_FEWEST_ROWS, _MOST_ROWS, _ROWS_PER_CLUSTER, _LEAST_PER_CLUSTER = 6_000, 50_000, 300, 4
 _MOST_RESTARTED = 200  # Clusters; more than this are not looked for again.
 
 
@@ -33,25 +32,9 @@ def restart_on_sample(
     embedding: np.ndarray, k: int, runtime: Runtime
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The rows of a sample that is large enough for `k` clusters, and :func:`kmeans` of it."""
-    rows = sample_rows(len(embedding), max(6_000, min(300 * k, 50_000), 4 * k), runtime.seed)
+    size = max(_FEWEST_ROWS, min(_ROWS_PER_CLUSTER * k, _MOST_ROWS), _LEAST_PER_CLUSTER * k)
+    rows = sample_rows(len(embedding), size, runtime.seed)
     return rows, *kmeans(read_rows(embedding, rows), k, _RESTARTS[runtime.effort], runtime)
-
-
-def nearest_two(x: np.ndarray, centers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's nearest centre, and ``1 − d₁² / d₂²`` of its distances to the nearest two."""
-    labels, margin = np.zeros(len(x), np.int64), np.ones(len(x), np.float32)
-    if len(centers) == 1:
-        return labels, margin
-    origin = as_tensor(centers).mean(0)
-    table = as_tensor(centers) - origin
-    for rows in blocks(len(x), max(2**21 // len(centers), 1)):
-        block = as_tensor(x[rows]).float() - origin
-        scores = torch.addmm(table.square().sum(1), block, table.T, alpha=-2)
-        first, best = scores.min(1)
-        second = scores.scatter_(1, best[:, None], torch.inf).amin(1)
-        farther = (second + block.square().sum(1)).clamp_(min=1e-30)
-        labels[rows], margin[rows] = best.numpy(), ((second - first) / farther).clamp_(0, 1).numpy()
-    return labels, margin
 
 
 def recurrence(labels: np.ndarray, others: np.ndarray, count: int) -> np.ndarray:

@@ -3,19 +3,13 @@ import pytest
 from sklearn.metrics import adjusted_rand_score as ari
 from sklearn.metrics import silhouette_score
 
+from pyagc.auto import Partition, partition
 from pyagc.graph import Adjacency
-from pyagc.partition.choose_k import silhouette
 from pyagc.partition.kmeans.restarts import cluster_stability
-from pyagc.partition.partitioning import Partition, partition
+from pyagc.partition.quality import silhouette
 from pyagc.utils.errors import InputError
 from pyagc.utils.runtime import Runtime
-
-
-def blobs(sizes, spread=0.1, width=12, seed=0):
-    rng = np.random.default_rng(seed)
-    truth = rng.permutation(np.repeat(np.arange(len(sizes)), sizes))
-    x = rng.standard_normal((len(sizes), width))[truth]
-    return (x + spread * rng.standard_normal(x.shape)).astype(np.float32), truth
+from tests.partition.blobs import blobs
 
 
 def cut(x, k, **options):
@@ -61,7 +55,9 @@ def test_k_is_chosen_and_its_scores_are_kept(k):
     found = cut(x, None, effort="fast")
     assert found.n_clusters == k == max(found.k_scores, key=found.k_scores.get)
     assert ari(truth, found.labels) == 1
-    assert {k + 1, max(k - 1, 2)} <= set(Partition.from_state(found.state()).k_scores)
+    assert Partition.from_state(found.state()).k_scores == found.k_scores
+    assert min(found.k_scores) == 2
+    assert max(found.k_scores) > k
 
 
 def test_silhouette_equals_scikit_learn():

@@ -1,15 +1,14 @@
-"""From any embedding to numbered clusters, with confidence and stability."""
+"""An embedding cut into a given number of clusters by k-means, with confidence and stability."""
 
 from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 
-from pyagc.graph import Adjacency
 from pyagc.ops.propagation import as_tensor
-from pyagc.partition.choose_k import score_each_k
+from pyagc.partition.boundaries import Boundaries, settle
 from pyagc.partition.kmeans.lloyd_cpu import lloyd_cpu
-from pyagc.partition.kmeans.restarts import nearest_two, recurrence, restart_on_sample
+from pyagc.partition.kmeans.restarts import recurrence, restart_on_sample
 from pyagc.utils.errors import InputError
 from pyagc.utils.runtime import Runtime
 from pyagc.utils.state import State
@@ -20,12 +19,12 @@ _LARGE = 100_000
 
 
 @dataclass(eq=False)
-class Partition:
+class KMeansCut:
     """Clusters of an embedding, numbered from the largest.
 
     Attributes:
         centers: ``[k, d]``.
-        labels: The cluster of each training row. A stored partition has none.
+        labels: The cluster of each training row. A stored cut has none.
         confidence: ``1 − d₁² / d₂²`` of each training row's distances to its two nearest
             centres: 0 halfway between two clusters, 1 at a centre.
         stability: Per cluster, the mean Jaccard overlap with its closest match in other restarts.
@@ -45,12 +44,7 @@ class Partition:
 
     def assign(self, embedding: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The cluster and the confidence of each row of `embedding`."""
-        if embedding.shape[1] != self.centers.shape[1]:
-            raise InputError(
-                f"The clusters were fitted on {self.centers.shape[1]} columns, "
-                f"but this embedding has {embedding.shape[1]}."
-            )
-        return _assign(embedding, self.centers)
+        return Boundaries.around(self.centers).assign(embedding)
 
     def state(self) -> State:
         """What :meth:`from_state` needs: all but the arrays with a row per node."""
@@ -59,50 +53,30 @@ class Partition:
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        """The partition that gave `state`."""
+        """The cut that gave `state`."""
         centers, stability = state.arrays["centers"], state.arrays["stability"]
         k_scores = dict(state.meta["k_scores"])
         return cls(centers, np.empty(0, np.int64), np.empty(0, np.float32), stability, k_scores)
 
 
-def partition(
-    embedding: np.ndarray, n_clusters: int | None, adjacency: Adjacency, runtime: Runtime
-) -> Partition:
+def cut_by_kmeans(embedding: np.ndarray, n_clusters: int, runtime: Runtime) -> KMeansCut:
     """Cluster `embedding` by k-means: with restarts on a sample, then refined on all rows.
 
-    Args:
-        embedding: ``[n, d]``, possibly a memory map.
-        n_clusters: How many clusters to make, or None to choose. Fewer come back only if too few
-            rows differ.
-        adjacency: The edges, which help to choose the number.
-        runtime: The seed, the effort and the device.
+    Fewer than `n_clusters` come back only if too few rows differ.
     """
-    k_scores = {}
-    if n_clusters is None:
-        k_scores = score_each_k(embedding, adjacency, runtime)
-        n_clusters = max(k_scores, key=k_scores.__getitem__)
     if not 1 <= n_clusters <= len(embedding):
-        raise InputError(f"Cannot make {n_clusters} clusters from {len(embedding)} nodes.")
+        raise InputError(
+            f"Cannot make {n_clusters} clusters from {len(embedding)} nodes.", option="n_clusters"
+        )
     rows, centers, restarts = restart_on_sample(embedding, n_clusters, runtime)
     if len(rows) < len(embedding):
         steps = _FEW_STEPS if len(embedding) > _LARGE else _STEPS
         rows_and_start = as_tensor(embedding).float(), as_tensor(centers)[None]
         centers = lloyd_cpu(*rows_and_start, steps, 0, spherical=False)[0][0].numpy()
-    centers = np.unique(centers, axis=0)
-    while True:
-        labels, confidence = _assign(embedding, centers)
-        sizes = np.bincount(labels, minlength=len(centers))
-        if sizes.all():
-            break
-        centers = centers[sizes > 0]
-    order = np.argsort(-sizes, kind="stable")
-    labels = np.argsort(order)[labels]
-    stability = recurrence(labels[rows], restarts[1:], len(order))
-    return Partition(centers[order], labels, confidence, stability, k_scores)
-
-
-def _assign(embedding: np.ndarray, centers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Assign with the centres in sorted order, so that no tie depends on their numbering."""
-    order = np.lexsort(centers.T)
-    labels, confidence = nearest_two(embedding, centers[order])
-    return order[labels], confidence
+    boundaries, labels, confidence = settle(
+        Boundaries.around(np.unique(centers, axis=0)), embedding
+    )
+    centers = boundaries.centers[np.argsort(boundaries.clusters)]
+    return KMeansCut(
+        centers, labels, confidence, recurrence(labels[rows], restarts[1:], len(centers))
+    )
