@@ -20,7 +20,7 @@ from pyagc.ops.checks import check_at_least, check_batch, check_share
 from pyagc.ops.torch_internals import capturing, eager, may_overwrite, transforming, unwrapped
 from pyagc.utils.errors import InputError, warn
 
-_PAPER_FORM = {
+_PAPER_FORM: dict[str, Any] = {
     "local_attn": True,
     "self_loops": False,
     "conv_bias": False,
@@ -406,6 +406,8 @@ class Polynormer(nn.Module):
 def _agreed(flag: Tensor) -> bool:
     """The value of `flag`, which all members of an ensemble under ``vmap`` must share."""
     values = unwrapped(flag)
+    if values.dim() == 0:
+        return bool(values)
     if values.any() and not values.all():
         raise InputError("The global stage must be on in all models of an ensemble, or in none.")
     return bool(values.any())

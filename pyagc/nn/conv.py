@@ -23,7 +23,11 @@ from pyagc.ops.torch_internals import transforming
 from pyagc.utils.errors import InputError
 
 # Registering one of these means that someone wants to see or change the message of each edge.
-_HOOKS = ("propagate", "message", "aggregate", "message_and_aggregate", "edge_update")
+_HOOKS = [
+    f"_{step}_forward_{kind}"
+    for step in ("propagate", "message", "aggregate", "message_and_aggregate", "edge_update")
+    for kind in ("pre_hooks", "hooks")
+]
 _STEPS = ("message", "aggregate", "message_and_aggregate", "edge_update", "update")
 _KNOWN = ("torch_geometric.", "pyagc.")
 _EDGE_TYPES = get_args(Edges)  # In torch 2.6, `compile` fails on a union in `isinstance`.
@@ -38,11 +42,7 @@ def is_plain(
     """Whether `conv` is one of `aggrs` over one graph's edges, which nobody watches or alters."""
     if transforming():
         return False
-    hooked = any(
-        getattr(conv, f"_{step}_forward_{kind}")
-        for step in _HOOKS
-        for kind in ("pre_hooks", "hooks")
-    )
+    hooked = any(getattr(conv, hooks) for hooks in _HOOKS)
     altered = any(not getattr(type(conv), step).__module__.startswith(_KNOWN) for step in _STEPS)
     return (
         (isinstance(x, SparseMatrix) or (isinstance(x, Tensor) and x.dim() == 2))

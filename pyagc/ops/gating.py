@@ -24,7 +24,8 @@ def polynomial_gate(
     `h` and `z` are ``[n, d]``. The norm's `weight` and `bias`, and `beta`, are ``[d]``. On the CPU
     only `h` and `z` are kept for the backward pass, which works the rest out again.
     """
-    terms = torch.stack([(1 - beta) * weight, (1 - beta) * bias, beta])
+    rest = 1 - beta
+    terms = torch.stack([rest * weight, rest * bias, beta])
     if suits_kernels(h, z, terms):
         return _Gate.apply(h, z, terms, draw_mask(p), eps)
     return _in_torch(h, dropout(z.relu(), p), terms, eps)
