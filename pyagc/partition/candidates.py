@@ -25,7 +25,7 @@ _RESOLUTIONS = (1 / 32, 4.0)  # Leiden's, from a few communities to about a hund
 _RESTARTS = {"fast": 1, "default": 2, "best": 5}
 _LEIDEN_RUNS = {"fast": 8, "default": 12, "best": 30}
 # Groups nest, so that quality alone runs to ever finer cuts. A score is quality / count**this.
-_THRIFT = 0.45
+_THRIFT = 0.42
 _WIDER_ROWS = 30_000
 _CLEAR = separation(0.6)  # From this quality on, clusters are clear in themselves.
 

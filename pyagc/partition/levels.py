@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -26,6 +25,7 @@ _LEAST_MEAN_SIZE = 5  # Nodes in a cluster of a finer level.
 # candidates find each of its clusters with this Jaccard overlap.
 _FAIR_SHARE, _REPEATED = 0.4, 0.85
 _CLOSE = 0.9  # The share of the best level's score from which the choice counts as close.
+_STEADIER = 1.05  # The vote of all varies least between seeds, so another must beat it by this.
 _REFITS = 2
 
 Decision = Callable[[Sequence[Candidate]], np.ndarray]
@@ -110,12 +110,14 @@ class _Search:
 
         Leiden's alone keep a large group whole where k-means' majority would halve it.
         """
-        finest = max(voters, key=lambda each: each.count).labels
+        finest = _finest(voters)
         electorates = filter(None, [voters, [each for each in voters if each.by_leiden]])
         outcomes = [Vote(each, count).decide(finest) for each in electorates]
         if exact := [each for each in voters if each.count == count]:
             outcomes.append(max(exact, key=lambda each: each.quality).labels)
-        return max(outcomes, key=self.candidates.judges[voters[0].half])
+        qualities = list(map(self.candidates.judges[voters[0].half], outcomes))
+        qualities[0] *= _STEADIER
+        return outcomes[np.argmax(qualities)]
 
     def _finer(self, level: Level) -> Level | None:
         """The clusters of `level`, divided as the finer candidates vote."""
@@ -123,7 +125,11 @@ class _Search:
         count = self._next_count(_LEAST_STEP * level.n_clusters, _STEP * level.n_clusters, most)
         if count is None:
             return None
-        decide, voters = partial(self._outcome, count=count), self.candidates.found
+
+        def decide(voters: Sequence[Candidate]) -> np.ndarray:
+            return Vote(voters, count).decide(_finest(voters))
+
+        voters = self.candidates.found
         parents = level.labels[self.panel.rows]
         parts, whole = _nested(decide(voters), parents)
         boundaries = Boundaries.fit(self.judge.x[whole], parts[whole], parents[whole])
@@ -200,6 +206,10 @@ class _Search:
         rival = max(others, key=scores.__getitem__, default=None)
         close = rival is not None and scores[rival] >= _CLOSE * scores[found.best]
         return replace(found, k_scores=dict(sorted(pairs)), rival=rival if close else None)
+
+
+def _finest(candidates: Sequence[Candidate]) -> np.ndarray:
+    return max(candidates, key=lambda each: each.count).labels
 
 
 def _repeated(candidate: Candidate, among: Sequence[Candidate]) -> bool:

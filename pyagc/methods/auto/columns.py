@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-import scipy.sparse as sp
 
 from pyagc.features.svd import leading_subspace
 from pyagc.graph import Adjacency, Graph, Matrix, Span
@@ -49,7 +48,7 @@ class ColumnWeights:
         spans, features = _spans(graph), graph.features
         if not spans or features is None:
             return None
-        stored = features.nnz / graph.n_nodes if sp.issparse(features) else graph.n_features
+        stored = features.size / graph.n_nodes  # The size of a sparse matrix is what it stores.
         size = int(np.clip(_SAMPLE_VALUES / max(stored, 1), _WALKS // 10, _WALKS))
         x = features[sample_rows(graph.n_nodes, size, seed)].astype(np.float64)
         variances, leading = np.transpose([_spread(x[:, span.features]) for span in spans])
