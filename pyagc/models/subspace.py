@@ -51,4 +51,5 @@ def left_singular_vectors(
     out = matrix.new_zeros(n, count)
     for rows in slices:
         out[rows, : len(values)] = lift(matrix[rows].to(dtype)) @ projection
-    return out
+    # A vector's sign is arbitrary. Its long tail marks a cluster, so that is made the positive one.
+    return out.mul_(torch.where(out.pow(3).sum(0) < 0, -1.0, 1.0))
