@@ -3,7 +3,7 @@
 import copy
 import inspect
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, Optional, TypeAlias
 
 import torch
 from torch import Tensor, nn
@@ -11,6 +11,7 @@ from torch.fx import Proxy
 from torch_geometric.data import Data
 from torch_geometric.nn import BatchNorm, JumpingKnowledge, MessagePassing
 from torch_geometric.nn.resolver import activation_resolver, normalization_resolver
+from torch_geometric.typing import OptTensor
 from torch_geometric.utils import trim_to_layer
 
 from pyagc.encoders.layers import Dropout, make_linear, reset_all
@@ -20,6 +21,9 @@ from pyagc.ops.checks import check_at_least, check_choice
 from pyagc.utils.errors import InputError
 
 _JUMPS = ("last", "cat", "max", "lstm")
+# In torch 2.6, `to_hetero` fails on a `forward` that is annotated with `|`.
+_Count: TypeAlias = Optional[int]  # noqa: UP045
+_Counts: TypeAlias = Optional[list[int]]  # noqa: UP045
 
 
 class TunedGNN(nn.Module):
@@ -128,12 +132,12 @@ class TunedGNN(nn.Module):
         self,
         x: Tensor,
         edge_index: Tensor,
-        edge_weight: Tensor | None = None,
-        edge_attr: Tensor | None = None,
-        batch: Tensor | None = None,
-        batch_size: int | None = None,
-        num_sampled_nodes_per_hop: list[int] | None = None,
-        num_sampled_edges_per_hop: list[int] | None = None,
+        edge_weight: OptTensor = None,
+        edge_attr: OptTensor = None,
+        batch: OptTensor = None,
+        batch_size: _Count = None,
+        num_sampled_nodes_per_hop: _Counts = None,
+        num_sampled_edges_per_hop: _Counts = None,
     ) -> Tensor:
         """Embed the nodes, as ``[n, out_channels]``.
 

@@ -19,6 +19,7 @@ SHAPES = {
     "edge_attr": {0: EDGES},
 }
 BARE = ("x", "edge_index")
+recent = pytest.mark.skipif(torch.__version__ < "2.7", reason="needs a later compiler")
 
 
 def graph(n, count, names=BARE):
@@ -67,7 +68,10 @@ class Chain(torch.nn.Module):
 
 @pytest.mark.parametrize(
     ("options", "names"),
-    [({"edge_dim": 2}, tuple(SHAPES)), ({"local_attn": True}, (*BARE, "edge_weight"))],
+    [
+        pytest.param({"edge_dim": 2}, tuple(SHAPES), marks=recent),
+        ({"local_attn": True}, (*BARE, "edge_weight")),
+    ],
     ids=["gcn", "gat"],
 )
 def test_an_exported_polynormer_takes_other_graphs(options, names):
@@ -84,6 +88,7 @@ def test_the_export_follows_a_loaded_switch_and_warm_up():
     assert_close(export(model).module()(**fields), trained.eval()(**fields))
 
 
+@recent
 def test_a_warm_up_is_not_frozen_into_the_graph():
     with pytest.raises(InputError, match="cannot end the warm-up"):
         torch.export.export(small(warmup_steps=1), (), graph(20, 70))
@@ -102,6 +107,7 @@ def test_tuned_encoders_and_layers_run_in_onnxruntime():
     assert_same_on_other_graphs(run, model)
 
 
+@recent
 def test_polynormer_compiles_as_one_graph_that_follows_the_switch():
     torch.compiler.reset()
     model, fields = small(edge_dim=2), graph(20, 70, SHAPES)
@@ -112,6 +118,7 @@ def test_polynormer_compiles_as_one_graph_that_follows_the_switch():
         assert_twins(compiled(**fields), model(**fields), learned, atol=1e-3, rtol=1e-3)
 
 
+@recent
 def test_tuned_encoders_and_layers_compile_as_one_graph():
     model, fields = Chain("sage", "gat"), graph(20, 70)
     compiled = torch.compile(model.eval(), fullgraph=True, backend="eager")
