@@ -43,7 +43,8 @@ _NO_WEIGHT_WORDS = ID_WORDS | {
     "class", "category", "group", "layer", "relation", "book", "season", "chapter", "episode",
     "distance", "dist", "lat", "lon", "latitude", "longitude", "code", "port", "sign", "directed",
     "color", "colour", "zip", "zipcode", "postcode", "postal", "plz", "fips", "phone", "sku",
-    "isbn", "status", "version", "yr", "epoch", "unixtime", "when", "datum", "jahr",
+    "isbn", "status", "version", "yr", "epoch", "unixtime", "when", "datum", "jahr", "zeit",
+    "quarter", "room", "distanz", "entfernung",
 }  # fmt: skip
 
 
@@ -97,6 +98,8 @@ def weight_rank(name: str) -> int:
     parts = words(name)
     if _WEIGHT_WORDS & set(parts):
         return WEIGHT if len(parts) == 1 else WEIGHT_IN_NAME
+    if parts == ["t"]:  # the time of a contact
+        return NO_WEIGHT
     numbered = len(parts) > 1 and parts[-1] in ("number", "no", "nr")  # as in flight_number
     return MAYBE_WEIGHT if parts and not (numbered or _NO_WEIGHT_WORDS & set(parts)) else NO_WEIGHT
 

@@ -13,7 +13,8 @@ from pyagc.features.ids import as_integers, first_of_run, unfloated
 from pyagc.features.values import find
 from pyagc.graph import ReadInfo
 from pyagc.io.options import ReadOptions
-from pyagc.io.tables.margins import is_total, last_cells, without_totals
+from pyagc.io.tables.margins import is_total, last_cells, without_footer, without_totals
+from pyagc.io.tables.strays import warn_of_strays
 from pyagc.io.tables.table import Chunk, Table
 from pyagc.io.tables.weights import find_weight
 from pyagc.utils.errors import quote
@@ -247,7 +248,8 @@ class EdgeColumns:
             )
 
     def _without_totals(self, chunk: Chunk) -> Chunk:
-        """`chunk` without last rows whose ends are a word such as Total, and no id."""
+        """`chunk` without a footer, and last rows whose ends are a word such as Total and no id."""
+        chunk = without_footer(self.table, chunk, None, self._info)
         rows = zip(*(last_cells(chunk.columns[at]) for at in (0, *self.ends)), strict=True)
         totals = [
             any(map(is_total, row)) and all(end is None or is_total(end) for end in row[1:])
@@ -274,6 +276,7 @@ class EdgeColumns:
                     first_bad = chunk.lines[bad[0]], column[int(bad[0])].as_py()
                 n_bad += len(bad)
             if not n_bad:
+                warn_of_strays(table, chunk, self.ends, self._info)
                 source, target = (
                     self._ids(chunk, at, space)
                     for at, space in zip(self.ends, self.spaces, strict=True)

@@ -1,4 +1,4 @@
-"""Rows that are no data: units or a rule under the header, and totals at the end."""
+"""Rows that are no data: units or a rule under the header, and totals or a footer at the end."""
 
 import re
 from collections.abc import Iterator
@@ -14,7 +14,17 @@ from pyagc.utils.errors import quote
 
 _TOTAL = re.compile(
     r"(?:(?:grand |sub-?)?totals?|totale|sum|summe|somme|suma|gesamt(?:summe|ergebnis)?|insgesamt"
-    r"|mean|average|median|合计|总计|合計|итого)(?: ?\(.*\))?:?",
+    r"|(?-i:All)|total (?:count|rows|records)|mean|average|median"
+    r"|合计|总计|合計|итого)(?: ?\(.*\))?:?",
+    re.IGNORECASE,
+)
+_FOOTER = re.compile(
+    r"\(?(?:\d[\d,. ]* (?:rows?|records?|edges|entries)(?:\(s\))?"
+    r"(?: (?:affected|selected|returned|exported|in set\b.*))?\.?\)?$"
+    r"|(?:report |data |last )?(?:exported|generated|created|printed|downloaded|retrieved|updated)"
+    r"(?::| on| at| by| from| with| \d+\S*)(?: |$)"
+    r"|(?:(?:data )?sources?|notes?|quelle|fuente): "
+    r"|end of (?:file|report|data|export)\W*$|© ?\S|copyright (?:©|\(c\)|\d{4}))",
     re.IGNORECASE,
 )
 # What stands in a row of units under a column that has none.
@@ -23,6 +33,8 @@ _RULE = re.compile(r":?[-=]*:?")
 _ROWS_TO_COMPARE = 100
 # Sums may be followed by means and medians.
 _MOST_TOTALS = 3
+_MOST_FOOTER_ROWS = 5
+_MOST_FOOTER_CELLS = 4
 
 
 def is_total(cell: str | None) -> bool:
@@ -45,6 +57,47 @@ def without_totals(table: Table, chunk: Chunk, totals: list[bool], info: ReadInf
         note = f"{table.unit.title()} {line} of {table.title} holds totals and was left out."
         info.note(note, warning=True)
     return chunk.select(~left_out)
+
+
+def without_footer(table: Table, chunk: Chunk, known: pa.Array | None, info: ReadInfo) -> Chunk:
+    """`chunk` without last rows such as ``Source: census``, unless they hold a `known` id."""
+    end = len(chunk.lines)
+    while end > 1 and _is_footer(chunk, end - 1, known):
+        end -= 1
+        if len(chunk.lines) - end > _MOST_FOOTER_ROWS:
+            return chunk
+    if end == len(chunk.lines):
+        return chunk
+    above = values.as_text(chunk.columns[0][max(0, end - _ROWS_TO_COMPARE) : end]).drop_null()
+    if any(map(_FOOTER.match, above.to_pylist())):
+        return chunk  # The ids themselves read so.
+    for row in range(end, len(chunk.lines)):
+        where = f"{table.unit.title()} {chunk.lines[row]} of {table.title}"
+        shown = quote(" ".join(_filled(chunk, row)))
+        info.note(f"{where} ({shown}) seems to be a footer and was left out.", warning=True)
+    return Chunk([column[:end] for column in chunk.columns], chunk.lines[:end])
+
+
+def _filled(chunk: Chunk, row: int) -> list[str]:
+    columns = chunk.columns[: headings.MAX_NAMES]
+    cells = (column[row].as_py() for column in columns if pa.types.is_large_string(column.type))
+    return [cell.strip() for cell in cells if cell and cell.strip()]
+
+
+def _is_footer(chunk: Chunk, row: int, known: pa.Array | None) -> bool:
+    if not pa.types.is_large_string(chunk.columns[0].type):
+        return False
+    cells = _filled(chunk, row)
+    if not 0 < len(cells) <= _MOST_FOOTER_CELLS:
+        return False
+    # In rows that spaces split, only its punctuation tells a footer from an edge between words.
+    is_split = cells[0].startswith("(") or cells[0].endswith(":")
+    if not _FOOTER.match(" ".join(cells) if is_split else cells[0]):
+        return False
+    if known is not None:
+        return not (values.find(cells, known) >= 0).any()
+    ids = [chunk.columns[0][:row], *chunk.columns[1:2]]
+    return not any((values.find(column, cells[:1]) >= 0).any() for column in ids)
 
 
 def without_units(table: Table, info: ReadInfo) -> Table:

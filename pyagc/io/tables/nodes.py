@@ -26,7 +26,7 @@ from pyagc.io.parsed import Parsed
 from pyagc.io.tables.edges import read_ids
 from pyagc.io.tables.folder import node_sheet
 from pyagc.io.tables.foreign import container
-from pyagc.io.tables.margins import is_total, last_cells, without_totals
+from pyagc.io.tables.margins import is_total, last_cells, without_footer, without_totals
 from pyagc.io.tables.sources import open_table
 from pyagc.io.tables.table import Chunk, Source, Table, to_frame
 from pyagc.utils.errors import InputError, quote
@@ -165,7 +165,7 @@ def read_nodes(table: Table, options: ReadOptions, info: ReadInfo, known: pa.Arr
     if known is not None and [name.lower() for name in table.names[:2]] == ["source", "target"]:
         remedy = f"Pass the edges first, and the table of nodes with {spell('nodes')}"
         raise table.error(None, "it lists edges, but was given as the node table", remedy, "nodes")
-    chunk = _without_totals(table, table.whole(), known, info)
+    chunk = _without_totals(table, without_footer(table, table.whole(), known, info), known, info)
     if not len(chunk.lines):
         raise table.error(None, "it has a header but no rows", "Check that it was saved whole")
     if table.path is not None and table.path not in info.files:

@@ -58,7 +58,17 @@ def find_weight(
         listed = ", ".join(quote(table.names[at]) for at in found[:_MAX_LISTED])
         info.note(f"{listed} could each be the weight; took {quote(name)}. {option} picks another.")
     warn_if_inverse(name, table.title, info)
+    if ranks[best] == headings.MAYBE_WEIGHT and _is_flag(table.sample.columns[best]):
+        info.note(
+            f"{quote(name)} of {table.title} holds only 0 and 1 and was taken as the weight, so "
+            f"rows with 0 make no edge. To keep them, pass {spell('weight_column', 'none')}.",
+            warning=True,
+        )
     return best
+
+
+def _is_flag(column: pa.Array) -> bool:
+    return set(np.unique(values.to_numbers_either_way(column[:_SAMPLE_ROWS]))) == {0, 1}
 
 
 def warn_if_inverse(name: str, title: str, info: ReadInfo) -> None:

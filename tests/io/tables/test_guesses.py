@@ -21,6 +21,7 @@ PATH = {("ann", "bo"): 2, ("bo", "cy"): 3}
         ("sent", 1700000000, 1700000360), ("sent", 1700000000.25, 1700000360.5),
         ("seen", 1700000000000, 1700000360000), ("met", 20240314, 20231201), ("met", 1998, 2011),
         ("zip", 90210, 10001), ("office", "0042", "0107"), ("flight_number", 12, 977),
+        ("t", 20, 40), ("room", 101, 204),
     ],
 )  # fmt: skip
 def test_times_and_codes_are_no_weights(tmp_path, name, first, second):
@@ -198,3 +199,8 @@ def test_the_limit_of_the_csv_module_is_neither_changed_nor_heeded(tmp_path):
         assert (graph.n_edges, csv.field_size_limit()) == (1, 100)
     finally:
         csv.field_size_limit(before)
+
+
+def test_a_flag_that_removes_edges_is_a_warning(tmp_path):
+    with pytest.warns(PyagcWarning, match="rows with 0 make no edge"):
+        assert load(tmp_path, "from,to,mutual\nann,bo,1\nbo,cy,0\n").n_edges == 1
