@@ -16,9 +16,10 @@ from typing import IO, Any
 
 from charset_normalizer import from_bytes
 
+from pyagc.graph import ReadInfo
 from pyagc.io import limits
 from pyagc.io.limits import file_error
-from pyagc.utils.errors import InputError
+from pyagc.utils.errors import InputError, quote
 from pyagc.utils.spelling import spell
 
 COMPRESSED_SUFFIXES = (".gz", ".gzip", ".bz2", ".xz", ".zip")
@@ -31,6 +32,8 @@ _NARROW = ["ascii", "utf_8", "cp1252", "utf_16", "utf_32"]  # the last two only 
 _WIDE = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"]
 _SAMPLED_LETTERS = 512
 _MID_CHARACTER = re.compile(rb"(?:[\x80-\xff]|[\xd8-\xdb].)\Z", re.DOTALL)
+# No Western word has four accented letters in a row; Cyrillic, Greek and Chinese ones seem to.
+_NOT_WESTERN = re.compile(rb"[\xa1-\xff]{4}")
 _DOS_END_OF_FILE = b"\x1a"
 
 
@@ -170,7 +173,14 @@ def _not_text(path: Path, line: int | None, problem: str) -> InputError:
     return file_error(path, line, problem, remedy, option="encoding")
 
 
-def _decoded(path: Path, encoding: str | None, notes: list[str], size: int) -> Iterator[str]:
+def _note_windows(path: Path, data: bytes, info: ReadInfo) -> None:
+    note = f"{path.name} was read as Windows-1252 (change with {spell('encoding')})."
+    if odd := _NOT_WESTERN.search(data):
+        note += f" It may be in another encoding, since it holds {quote(odd[0].decode('cp1252'))}."
+    info.note(note, warning=bool(odd))
+
+
+def _decoded(path: Path, encoding: str | None, info: ReadInfo | None, size: int) -> Iterator[str]:
     """Pieces of the file's text. The first piece that is not ASCII settles the encoding."""
     codec = encoding or "ascii"
     decoder = codecs.getincrementaldecoder(codec)()
@@ -180,21 +190,20 @@ def _decoded(path: Path, encoding: str | None, notes: list[str], size: int) -> I
                 data = _whole_characters(file, data)
                 codec = _encoding_of(data) or "ascii"
                 decoder = codecs.getincrementaldecoder(codec)()
-                note = f"{path.name} was read as Windows-1252 (change with {spell('encoding')})."
-                if codec == "cp1252" and note not in notes:
-                    notes.append(note)
+                if codec == "cp1252" and info is not None:
+                    _note_windows(path, data, info)
             yield decoder.decode(data)
     yield decoder.decode(b"", final=True)
 
 
-def _recoded(path: Path, encoding: str | None, notes: list[str], size: int) -> Iterator[bytes]:
+def _recoded(path: Path, encoding: str | None, info: ReadInfo | None, size: int) -> Iterator[bytes]:
     """Pieces of the file as UTF-8, with LF for every line end."""
     if encoding is not None:
         _check_encoding(encoding)
     _refuse_bomb(path)
     line_ends = io.IncrementalNewlineDecoder(None, translate=True)
     try:
-        for piece in _decoded(path, encoding, notes, size):
+        for piece in _decoded(path, encoding, info, size):
             yield line_ends.decode(piece).encode()
     except UnicodeError as error:
         expected = encoding or "one of UTF-8, UTF-16 and Windows-1252"
@@ -206,7 +215,7 @@ def _recoded(path: Path, encoding: str | None, notes: list[str], size: int) -> I
 def blocks(
     path: Path,
     encoding: str | None = None,
-    notes: list[str] | None = None,
+    info: ReadInfo | None = None,
     size: int = BLOCK_BYTES,
 ) -> Iterator[tuple[int, bytes]]:
     """Yield the number of a block's first line, and its whole lines as UTF-8 ending in LF.
@@ -214,13 +223,13 @@ def blocks(
     Args:
         path: A text file, perhaps compressed.
         encoding: Its encoding. By default UTF-8, UTF-16 or Windows-1252, as found.
-        notes: Receives a sentence if the encoding had to be guessed.
+        info: Receives a sentence if the encoding had to be guessed.
         size: The rough length of a block in bytes.
     """
     number, unfinished = 1, bytearray()
     # A block waits for the next, so that a last line without a line end can join it.
     waiting_number, waiting = 1, b""
-    for piece in _recoded(path, encoding, [] if notes is None else notes, size):
+    for piece in _recoded(path, encoding, info, size):
         if number == 1 and not unfinished:
             piece = piece.removeprefix(codecs.BOM_UTF8)
         if (at := piece.find(b"\0")) >= 0:
@@ -244,13 +253,13 @@ def blocks(
 
 
 def lines(
-    path: Path, encoding: str | None = None, notes: list[str] | None = None
+    path: Path, encoding: str | None = None, info: ReadInfo | None = None
 ) -> Iterator[tuple[int, str]]:
     """Yield each line's number, from 1, and its text without the line end. See :func:`blocks`."""
-    for number, block in blocks(path, encoding, notes):
+    for number, block in blocks(path, encoding, info):
         yield from enumerate(block[:-1].decode().split("\n"), number)
 
 
-def read_text(path: Path, encoding: str | None = None, notes: list[str] | None = None) -> str:
+def read_text(path: Path, encoding: str | None = None, info: ReadInfo | None = None) -> str:
     """The whole file as text with LF line ends. See :func:`blocks`."""
-    return "".join(block.decode() for _, block in blocks(path, encoding, notes))
+    return "".join(block.decode() for _, block in blocks(path, encoding, info))

@@ -6,8 +6,9 @@ import zipfile
 
 import pytest
 
+from pyagc.graph import ReadInfo
 from pyagc.io import limits, text
-from pyagc.utils import InputError
+from pyagc.utils import InputError, PyagcWarning
 from tests.io.tables.reading import write
 
 LINES = ["Zoë,„Groß“", "", "b,€"]
@@ -35,10 +36,19 @@ SHORT = ["{}", "{}\n", "a,{}\n", "{},b\nb,cd\n", "source,target\nann,{}\n", "cod
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_short_western_files(tmp_path, encoding):
     for word, form in itertools.product(WESTERN, SHORT):
-        content, notes = form.format(word), []
+        content, info = form.format(word), ReadInfo()
         path = write(tmp_path, "a", content.encode(encoding))
-        assert text.read_text(path, notes=notes) == content.rstrip("\n") + "\n"
-        assert bool(notes) == (encoding == "cp1252")
+        assert text.read_text(path, info=info) == content.rstrip("\n") + "\n"
+        assert (bool(info.notes), info.warned) == (encoding == "cp1252", ())
+
+
+@pytest.mark.parametrize(
+    ("encoding", "word"), [("cp1251", "Иван"), ("cp1253", "Αθήνα"), ("gbk", "北京")]
+)
+def test_another_script_read_as_western_is_a_warning(tmp_path, encoding, word):
+    path = write(tmp_path, "a", f"ann,{word}\n".encode(encoding))
+    with pytest.warns(PyagcWarning, match="Windows-1252.*another encoding"):
+        text.read_text(path, info=ReadInfo())
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])

@@ -45,7 +45,7 @@ def _value(key: str, token: str) -> Any:
 def _items(request: Request) -> Iterator[tuple[int, list[str], str | None, Any]]:
     """Yield the line, the keys of the lists around it, and a key and value, or None at a ``]``."""
     request.record()
-    content = text.read_text(request.path, request.options.encoding, request.info.notes)
+    content = text.read_text(request.path, request.options.encoding, request.info)
     line, counted = 1, 0
     path: list[str] = []
     for match in _ITEM.finditer(content):

@@ -115,7 +115,7 @@ def _read_attributes(request: Request, name: str) -> pd.DataFrame:
     request.record()
     header: list[str] = []
     body: list[tuple[int, str]] = []
-    for number, line in text.lines(request.path, request.options.encoding, request.info.notes):
+    for number, line in text.lines(request.path, request.options.encoding, request.info):
         if body or not line.startswith("%"):
             body.append((number, line.strip()))
         elif (words := line.lstrip("%").split())[:1] == ["ent"]:

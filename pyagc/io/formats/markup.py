@@ -134,7 +134,7 @@ class Document:
                 except expat.ExpatError as error:
                     if error.code not in _ENCODING_FAULTS:
                         raise
-            blocks = text.blocks(request.path, encoding, request.info.notes)
+            blocks = text.blocks(request.path, encoding, request.info)
             return cls(request, "utf-8").feed(block for _, block in blocks)
         except expat.ExpatError as error:
             reason = expat.ErrorString(error.code)

@@ -79,7 +79,7 @@ class Request:
     def lines(self, comments: tuple[str, ...] = ()) -> Iterator[tuple[int, str]]:
         """The numbered and stripped lines that are neither empty nor comments."""
         self.record()
-        for number, line in text.lines(self.path, self.options.encoding, self.info.notes):
+        for number, line in text.lines(self.path, self.options.encoding, self.info):
             if (line := line.strip()) and not line.startswith(comments):
                 yield number, line
 

@@ -66,7 +66,7 @@ class TextTable:
         return len(ends) == 2
 
     def _blocks(self, size: int = text.BLOCK_BYTES) -> Iterator[tuple[int, bytes]]:
-        for number, block in text.blocks(self.path, self.options.encoding, self.info.notes, size):
+        for number, block in text.blocks(self.path, self.options.encoding, self.info, size):
             if self._networkx is not None:
                 block = _NETWORKX_REST.sub(self._networkx, _NETWORKX_WEIGHT.sub(rb"\1", block))
             yield number, block
