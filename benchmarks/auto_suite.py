@@ -1,8 +1,13 @@
-"""``auto`` on the suite's graphs with one setting for all, beside igraph's Leiden and k-means."""
+"""``auto`` on the suite's graphs with one setting for all, beside igraph's Leiden and k-means.
+
+A graph runs on each core, so set OMP_NUM_THREADS=1.
+"""
 
 import json
 import time
+from concurrent.futures import ProcessPoolExecutor
 from itertools import combinations
+from multiprocessing import get_context
 
 import numpy as np
 import pandas as pd
@@ -47,9 +52,14 @@ def kmeans_ami(graph: Graph) -> float:
     return ami(graph.labels, KMeans(n_classes(graph), n_init=3, random_state=0).fit_predict(x))
 
 
-def measure(graph: Graph) -> dict[str, object]:
+def load_kernels() -> None:
+    """Run one fit, so that no timed one waits for compiled code."""
+    fit(load("texas"), None, 0)
+
+
+def measure(name: str) -> dict[str, object]:
     """The row of one graph."""
-    runs, found = [], []
+    graph, runs, found = load(name), [], []
     for seed in SEEDS:
         start = time.process_time()
         model = fit(graph, None, seed)[0]
@@ -61,13 +71,15 @@ def measure(graph: Graph) -> dict[str, object]:
         run["Leiden"] = ami(graph.labels, igraph_leiden(graph, seed)[0])
         runs.append(run | {"Seconds": seconds})
     agreement = np.mean([adjusted_rand_score(*pair) for pair in combinations(found, 2)])
-    return {
+    row = {
         "Classes": str(n_classes(graph)),
         "Found": ", ".join(str(labels.max() + 1) for labels in found),
         **pd.DataFrame(runs).mean(),
         "Agreement": 100 * agreement,
         "k-means": kmeans_ami(graph),
     }
+    print(name, *map(cell, row.values()), flush=True)
+    return row
 
 
 def two_levels(name: str) -> list[list[str]]:
@@ -93,18 +105,15 @@ def cell(value: object) -> str:
 def main() -> None:
     names = json.loads((data_dir() / "suite.json").read_text())
     names = [*CHOSEN_ON, *(name for name in names if name not in CHOSEN_ON)]
-    fit(load("texas"), None, 0)  # Loads the compiled kernels.
-    results = {}
-    for name in names:
-        results[name] = measure(load(name))
-        print(name, *map(cell, results[name].values()), flush=True)
-    frame = pd.DataFrame.from_dict(results, orient="index")
+    with ProcessPoolExecutor(mp_context=get_context("spawn"), initializer=load_kernels) as pool:
+        measured, levels = pool.map(measure, names), pool.map(two_levels, TWO_LEVELS)
+        frame = pd.DataFrame(measured, index=names)
+        nested = [row for rows in levels for row in rows]
     figures = frame.select_dtypes("number").drop(columns="k-means")
     frame.loc["Mean of the first half"] = figures.iloc[: len(CHOSEN_ON)].mean()
     frame.loc["Mean of the second half"] = figures.iloc[len(CHOSEN_ON) :].mean()
     frame.loc["**Mean**"] = figures.mean()
     rows = [[name, *map(cell, row)] for name, row in frame.iterrows()]
-    nested = [row for name in TWO_LEVELS for row in two_levels(name)]
     sections = [
         METHOD,
         table(["Graph", *frame.columns], rows),

@@ -17,7 +17,7 @@ from pyagc.cli.results import show_scores, write_results
 from pyagc.cli.source import Source, reads_graph
 from pyagc.cli.startup import import_estimator
 from pyagc.utils.distributed import from_first_rank, is_first_process
-from pyagc.utils.errors import InputError
+from pyagc.utils.errors import InputError, warn
 from pyagc.utils.sizes import parse_size
 
 if TYPE_CHECKING:
@@ -93,8 +93,6 @@ def cluster(
                 "--reuse keeps the earlier method, settings and seed. Give only -k or --level."
             )
         model = GraphClusterer.load(reuse, device=model.device, memory_limit=limit)
-        if k is None and level is not None:
-            k = model.n_clusters  # The levels are those of the earlier run.
     trains = writes and reuse is None and get_method(model.method).trainable
     with (
         source.open(None if limit is None else parse_size(limit)) as graph,
@@ -102,13 +100,19 @@ def cluster(
     ):
         if writes:
             destination.check(graph.info.files)
-            show_reading(graph)
         with distributed_job(model.device):
             if not from_first_rank(may_save):
                 model.set_params(checkpoint_dir=None)
-            model = model.fit(graph) if reuse is None else model.recluster(k, graph)
+            if reuse is None:
+                model.fit(graph)
+            elif k is not None or level is None:
+                model.recluster(k, graph)
         if level is not None:
-            model.use_level(level)
+            finest = len(model.levels_) - 1
+            if reuse is None and level > finest:  # Known only now, and the fit is not to be lost.
+                warn(f"There is no level {level}, so the finest is used: level {finest}.")
+                level = finest
+            model.use_level(level, graph if model.graph_ is None else None)
         if writes:
             _finish(model, destination, report=not no_report)
 
@@ -125,11 +129,13 @@ def _finish(model: "GraphClusterer", destination: Destination, report: bool) -> 
             from pyagc.report import write_report
 
             write_report(model, folder / "report.html", description=description)
+    show_reading(graph)
     show_scores(model.metrics_)
     if summary := model.metrics_["choices"].get("summary"):
         show(summary)
     if len(model.levels_) > 1:
-        show(f"For another level, add: --reuse {shlex.quote(str(destination.folder))} --level N")
+        again = f"--reuse {shlex.quote(str(destination.folder))} --level N"
+        show(f"For another level, give the same source with {again} and a new --out.")
     show(f"Results are in {destination.folder}.")
     if description is not None:
         from pyagc.explain import compact

@@ -182,11 +182,20 @@ class GraphClusterer(ClusterMixin, BaseEstimator):
         self.n_clusters = n_clusters
         return self
 
-    def use_level(self, level: int) -> Self:
-        """Make ``levels_[level]`` the clusters that are described, predicted and saved."""
+    def use_level(self, level: int, graph: Any = None) -> Self:
+        """Make ``levels_[level]`` the clusters that are described, predicted and saved.
+
+        Args:
+            level: From 0, the coarsest.
+            graph: The training graph, which a loaded model then keeps for its report.
+        """
         check_is_fitted(self)
-        fitted = self._fitted.at_level(level)
-        self._keep(fitted, self.graph_, self.metrics_, self._parameters)
+        read = self.graph_ if graph is None else self._training_graph(graph)
+        said = self.metrics_["warnings"]
+        self._keep(self._fitted.at_level(level), read, self.metrics_, self._parameters)
+        for doubt in self.metrics_["warnings"]:
+            if doubt not in said:
+                warn(doubt)
         return self
 
     def predict(self, graph: Any, *, features: Any = None, return_confidence: bool = False) -> Any:
@@ -264,7 +273,6 @@ class GraphClusterer(ClusterMixin, BaseEstimator):
     def _conclude(self, fitted: Fitted, graph: Graph, k: int | None, start: float) -> None:
         """Score a new clustering of `graph`, keep it, and warn of its weak points."""
         partition, runtime = fitted.partition, fitted.procedure.runtime
-        doubts = fitted.doubts(graph, k)
         metrics = score_levels(graph, partition)
         metrics["seconds"] = time.perf_counter() - start
         metrics["method"] = fitted.method.name
@@ -278,11 +286,12 @@ class GraphClusterer(ClusterMixin, BaseEstimator):
             **fitted.procedure.settings,
         }
         metrics["k_scores"] = {str(n): float(value) for n, value in partition.k_scores.items()}
-        metrics["warnings"] = doubts
+        for row, doubts in zip(metrics["levels"], fitted.doubts(graph, k), strict=True):
+            row["warnings"] = doubts
         parameters = {name: getattr(self, name) for name in _SAVED_PARAMETERS}
         parameters.update(n_clusters=k, random_state=runtime.seed)
         self._keep(fitted, graph, metrics, parameters)
-        for doubt in doubts:
+        for doubt in self.metrics_["warnings"]:
             warn(doubt)
 
     def _keep(

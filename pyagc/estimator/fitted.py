@@ -108,11 +108,11 @@ class Fitted:
             self, assignment=replace(self.assignment, partition=self.partition.at(level))
         )
 
-    def doubts(self, graph: Graph, asked: int | None) -> list[str]:
-        """The reasons not to take the clusters of the training `graph` at face value."""
+    def doubts(self, graph: Graph, asked: int | None) -> list[list[str]]:
+        """For each level, the reasons not to take the training `graph`'s clusters at face value."""
         labels, found = self.assignment.labels, self.partition.current.n_clusters
         graph, runtime = without_labels(graph), self.procedure.runtime
-        doubts = self.procedure.doubts(self.output, graph, labels, asked is None)
+        doubts = []
         if asked is not None and found < asked:
             doubts.append(
                 f"Only {found} of the {asked} clusters asked for are used: the method "
@@ -129,7 +129,10 @@ class Fitted:
                 "Found no real groups: the graph shows no more structure than a random one "
                 "would. Do not rely on these clusters."
             )
-        return doubts
+        return [
+            doubts + self.procedure.doubts(self.output, graph, level.labels, asked is None)
+            for level in self.partition.levels
+        ]
 
     def read(self, source: Any, features: Any = None) -> Graph:
         """`source` with the kind of features that the training graph had, and no others."""

@@ -60,6 +60,6 @@ def _about_levels(partition: Partition) -> Iterator[str]:
         if number != partition.level
     ]
     own = f"level {partition.level}, of {counts[partition.level]:,} clusters"
-    yield f"The groups nest, and this is {own}; {', '.join(others)}."
+    yield f"This is {own}; {', '.join(others)}."
     if partition.rival is not None:
         yield f"The choice between levels {partition.best} and {partition.rival} was close."

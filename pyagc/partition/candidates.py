@@ -16,7 +16,7 @@ from pyagc.utils.runtime import Runtime
 from pyagc.utils.state import State
 from pyagc.utils.threads import in_threads
 
-_FEWEST_ROWS, _MOST_ROWS = 3_000, 8_000  # Of the sample; between them it is a tenth of the nodes.
+_FEWEST_ROWS, _MOST_ROWS = 3_000, 6_000  # Of the sample; between them it is a tenth of the nodes.
 _ROWS_PER_CLUSTER = 3  # No candidate of k-means has fewer, on average.
 _COUNTS = (2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 18, 22, 27, 33, 40, 50, 64)
 _GROWTH = 1.4  # Of the counts beyond those, which are tried while the score rises.
@@ -27,7 +27,7 @@ _LEIDEN_RUNS = {"fast": 8, "default": 12, "best": 30}
 # Groups nest, so that quality alone runs to ever finer cuts. A score is quality / count**this.
 _THRIFT = 0.42
 _WIDER_ROWS = 30_000
-_CLEAR = separation(0.6)  # From this quality on, clusters are clear in themselves.
+CLEAR = separation(0.6)  # From this quality on, clusters are clear in themselves.
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +100,9 @@ class Candidates:
 
     def __init__(self, embedding: np.ndarray, panel: Panel, runtime: Runtime) -> None:
         first = Judge(read_rows(embedding, panel.rows))
-        second = first if panel.second is None else Judge(read_rows(panel.second, slice(None)))
+        second = first
+        if panel.second is not None and not np.array_equal(panel.second, first.x):
+            second = Judge(read_rows(panel.second, slice(None)))
         self.judges = first, second
         self._runtimes = [runtime.reseeded("candidates", half) for half in (0, 1)]
         self._restarts = _RESTARTS[runtime.effort]
@@ -126,7 +128,7 @@ class Candidates:
             if self._best_between(before, last) <= self._best_between(before / _GROWTH, before):
                 break
             self.try_counts([min(round(last * _GROWTH), self.most)])
-        while (best := max(self.found, key=lambda each: each.score)).quality >= _CLEAR:
+        while (best := max(self.found, key=lambda each: each.score)).quality >= CLEAR:
             below = max((count for count in self._tried if count < best.count), default=1)
             above = min((count for count in self._tried if count > best.count), default=self.most)
             halfway = {(below + best.count + 1) // 2, (best.count + above) // 2}

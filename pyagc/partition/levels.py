@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.cluster.hierarchy import linkage
 
-from pyagc.ops.row_math import read_rows
+from pyagc.ops.row_math import group_means, read_rows
 from pyagc.partition.boundaries import Boundaries, settle
-from pyagc.partition.candidates import Candidate, Candidates, Panel, score
+from pyagc.partition.candidates import CLEAR, Candidate, Candidates, Panel, score
 from pyagc.partition.kmeans.cut import cut_by_kmeans
 from pyagc.partition.kmeans.restarts import recurrence
 from pyagc.partition.result import Level, Partition
@@ -20,12 +21,15 @@ _MOST_VOTED = 200  # A larger given number of clusters is cut by k-means, as one
 # least _LEAST_STEP times.
 _STEP, _LEAST_STEP = 2.2, 1.5
 _DISTINCT = 1.25  # It is offered if it ends with at least this many times more, or fewer.
+# A coarser level is plain if merging further costs _LEAP times more. It is at most _MOST_STEP away.
+_LEAP, _MOST_STEP = 1.2, 5
 _LEAST_MEAN_SIZE = 5  # Nodes in a cluster of a finer level.
 # A level is worth offering if it has a fair share of the best quality, or if both halves of the
 # candidates find each of its clusters with this Jaccard overlap.
 _FAIR_SHARE, _REPEATED = 0.4, 0.85
 _CLOSE = 0.9  # The share of the best level's score from which the choice counts as close.
 _STEADIER = 1.05  # The vote of all varies least between seeds, so another must beat it by this.
+_MANY = 20
 _REFITS = 2
 
 Decision = Callable[[Sequence[Candidate]], np.ndarray]
@@ -96,7 +100,7 @@ class _Search:
         """`count` clusters, or as many as the candidates vote for."""
 
         def decide(voters: Sequence[Candidate]) -> np.ndarray:
-            return self._outcome(voters, count or voted_count(voters))
+            return self._outcome(voters, count) if count else self._chosen(voters)
 
         voters = self.candidates.found
         level = self._level(self._refitted(decide(voters)), decide, voters)
@@ -104,6 +108,17 @@ class _Search:
             return level
         centers = cut_by_kmeans(self.embedding, count, self.runtime).centers
         return self._level(Boundaries.around(centers), decide, voters)
+
+    def _chosen(self, voters: Sequence[Candidate]) -> np.ndarray:
+        """The outcome at the voted count. Among many clusters, k-means often needs one to spare."""
+        count, judge = voted_count(voters), self.candidates.judges[voters[0].half]
+        labels = self._outcome(voters, count)
+        while count > _MANY and judge(labels) >= CLEAR:
+            fewer = Vote(voters, count - 1).merge(labels)[labels]
+            if judge(fewer) <= judge(labels):
+                break
+            labels, count = fewer, count - 1
+        return labels
 
     def _outcome(self, voters: Sequence[Candidate], count: int) -> np.ndarray:
         """The best of three: the vote of all, that of Leiden's alone, and the best candidate.
@@ -121,46 +136,51 @@ class _Search:
 
     def _finer(self, level: Level) -> Level | None:
         """The clusters of `level`, divided as the finer candidates vote."""
-        most = len(self.embedding) / _LEAST_MEAN_SIZE
-        count = self._next_count(_LEAST_STEP * level.n_clusters, _STEP * level.n_clusters, most)
-        if count is None:
+        parents, voters, own = (
+            level.labels[self.panel.rows],
+            self.candidates.found,
+            level.n_clusters,
+        )
+        offered = self._offered(_LEAST_STEP * own, len(self.embedding) / _LEAST_MEAN_SIZE)
+        if not offered:
             return None
 
         def decide(voters: Sequence[Candidate]) -> np.ndarray:
-            return Vote(voters, count).decide(_finest(voters))
+            count = _count_among(voters, offered, _STEP * own)
+            return Vote(voters, count).decide(_finest(voters)) if count else parents
 
-        voters = self.candidates.found
-        parents = level.labels[self.panel.rows]
         parts, whole = _nested(decide(voters), parents)
         boundaries = Boundaries.fit(self.judge.x[whole], parts[whole], parents[whole])
-        finer = self._level(_with_undivided(boundaries, level.n_clusters), decide, voters, level)
-        return finer if finer.n_clusters >= _DISTINCT * level.n_clusters else None
+        finer = self._level(_with_undivided(boundaries, own), decide, voters, level)
+        return finer if finer.n_clusters >= _DISTINCT * own else None
 
     def _coarser(self, level: Level) -> Level | None:
         """The clusters of `level`, merged as the coarser candidates vote."""
-        count = self._next_count(2, level.n_clusters / _STEP, level.n_clusters / _LEAST_STEP)
-        pieces = level.labels[self.panel.rows]
-        if count is None or len(np.unique(pieces)) < level.n_clusters:
+        pieces, voters, own = level.labels[self.panel.rows], self.candidates.found, level.n_clusters
+        most = own / _LEAST_STEP
+        if most < 2 or len(np.unique(pieces)) < own:
+            return None
+        plain = _count_at_gap(group_means(self.judge.x, pieces, own), most)
+        offered = self._offered(2, most)
+        if not (plain or offered):
             return None
 
-        def decide(voters: Sequence[Candidate]) -> np.ndarray:
-            return Vote(voters, count).merge(pieces)[pieces]
+        def owners(voters: Sequence[Candidate]) -> np.ndarray:
+            count = plain or _count_among(voters, offered, own / _STEP)
+            return Vote(voters, count).merge(pieces) if count else np.arange(own)
 
         assert level.boundaries is not None
-        voters = self.candidates.found
-        merged = level.boundaries.renumbered(Vote(voters, count).merge(pieces))
-        return self._level(merged, decide, voters)
+        merged = level.boundaries.renumbered(owners(voters))
+        return self._level(merged, lambda voters: owners(voters)[pieces], voters)
 
-    def _next_count(self, fewest: float, around: float, most: float) -> int | None:
-        """The count voted within these bounds, or None if none is worth offering."""
+    def _offered(self, fewest: float, most: float) -> list[Candidate]:
+        """The candidates within these counts, if they make a level that is worth offering."""
         found = self.candidates.found
-        voters = [each for each in found if fewest <= each.count <= most]
+        within = [each for each in found if fewest <= each.count <= most]
         needed = _FAIR_SHARE * max(each.quality for each in found)
-        repeated = [each for each in voters if _repeated(each, voters)]
-        near = any(around / _LEAST_STEP <= each.count <= around * _LEAST_STEP for each in repeated)
-        if near or not any(each.quality >= needed for each in voters):
-            voters = repeated
-        return voted_count(voters, around) if voters else None
+        if any(each.quality >= needed for each in within):
+            return within
+        return [each for each in within if _repeated(each, within)]
 
     def _refitted(self, labels: np.ndarray) -> Boundaries:
         """The boundaries of the panel's `labels`, after steps of EM on more nodes."""
@@ -210,6 +230,22 @@ class _Search:
 
 def _finest(candidates: Sequence[Candidate]) -> np.ndarray:
     return max(candidates, key=lambda each: each.count).labels
+
+
+def _count_among(
+    voters: Sequence[Candidate], offered: list[Candidate], around: float
+) -> int | None:
+    """The count for which those `voters` vote that are among the `offered`, if any is."""
+    both = [each for each in voters if each in offered]
+    return voted_count(both, around) if both else None
+
+
+def _count_at_gap(centers: np.ndarray, most: float) -> int | None:
+    """The number of groups that `centers` plainly form, if they do: the next merge costs a leap."""
+    costs = linkage(centers, "average")[::-1, 2]  # Of leaving 1 group, 2 groups, and so on.
+    counts = np.arange(max(int(len(centers) / _MOST_STEP), 2), int(most) + 1)
+    leaps = costs[counts - 2] / costs[counts - 1].clip(min=1e-30)
+    return int(counts[leaps.argmax()]) if leaps.max() >= _LEAP else None
 
 
 def _repeated(candidate: Candidate, among: Sequence[Candidate]) -> bool:

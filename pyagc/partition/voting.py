@@ -12,8 +12,7 @@ import scipy.sparse as sp
 from pyagc.partition.candidates import Candidate
 
 _SHARPNESS = 6  # A vote on the count weighs as this power of the score: 11% less is half.
-# The spread, in the logarithm of the count: of those who vote on clusters, and of a wanted count.
-_ELECTORATE, _WANTED = 0.45, 0.3
+_NEARNESS = 0.3  # The spread, in the logarithm of the count, of what is near a count.
 _BESIDE = 0.05  # Among many clusters, the best count this near the median replaces it.
 _NEGLIGIBLE = 0.02  # Of the heaviest vote.
 _LEAST_SCORE = 1e-30
@@ -28,7 +27,7 @@ def voted_count(candidates: Sequence[Candidate], around: float | None = None) ->
     ordered = sorted(candidates, key=lambda each: each.count)
     log_weights = _SHARPNESS * np.log([max(each.score, _LEAST_SCORE) for each in ordered])
     if around is not None:
-        log_weights += _log_nearness(ordered, around, _WANTED)
+        log_weights += _log_nearness(ordered, around)
     running = np.cumsum(np.exp(log_weights - log_weights.max()))
     median = ordered[np.searchsorted(running, running[-1] / 2)].count
     beside = (each for each in ordered if abs(each.count - median) <= _BESIDE * median)
@@ -40,7 +39,7 @@ class Vote:
 
     def __init__(self, candidates: Sequence[Candidate], count: int) -> None:
         self._count = count
-        nearness = _log_nearness(candidates, count, _ELECTORATE)
+        nearness = _log_nearness(candidates, count)
         weights = np.exp(nearness - nearness.max())
         kept = np.flatnonzero(weights > _NEGLIGIBLE).tolist()
         counts = np.array([candidates[number].count for number in kept])
@@ -88,8 +87,8 @@ class Vote:
         return labels
 
 
-def _log_nearness(candidates: Sequence[Candidate], count: float, spread: float) -> np.ndarray:
-    return -((np.log([each.count / count for each in candidates]) / spread) ** 2) / 2
+def _log_nearness(candidates: Sequence[Candidate], count: float) -> np.ndarray:
+    return -((np.log([each.count / count for each in candidates]) / _NEARNESS) ** 2) / 2
 
 
 def _indicator(columns: np.ndarray, width: int) -> sp.csr_array:

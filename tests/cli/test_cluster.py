@@ -161,14 +161,19 @@ def test_another_level_is_taken_from_an_earlier_run(pyagc, tmp_path, monkeypatch
     edges = pd.DataFrame(two_levels().adjacency.edge_index().T, columns=["source", "target"])
     edges.to_csv("edges.csv", index=False)
     first = pyagc("cluster edges.csv -k 9 --no-report --out run")
-    assert "level 0 has 3" in first.out
+    levels = json.loads(Path("run/metrics.json").read_text())["levels"]
+    level = [each["n_clusters"] for each in levels].index(3)
+    assert f"level {level} has 3" in first.out
     assert "--reuse run --level N" in first.out
-    assert pyagc("cluster edges.csv --reuse run --level 0 --no-report --out coarse").status == 0
+    assert pyagc("cluster edges.csv --reuse run --out coarse --level", level).status == 0
     assert pyagc("predict coarse edges.csv --out again").status == 0
     coarse, again = (pd.read_csv(f"{name}/clusters.csv")["cluster"] for name in ("coarse", "again"))
     assert coarse.nunique() == 3
     assert coarse.equals(again)
     missing = pyagc("cluster edges.csv --reuse run --level 3 --no-report --out none")
     assert missing.status == 2
-    assert "no level 3. Choose from 0 (3 clusters)" in missing.err
+    assert "no level 3. Choose from 0 (" in missing.err
     assert not (tmp_path / "none").exists()
+    fresh = pyagc("cluster edges.csv -k 9 --level 3 --no-report --out finest")
+    assert fresh.status == 0
+    assert "the finest is used" in fresh.err

@@ -23,7 +23,7 @@ def test_a_level_is_used_saved_predicted_and_described(graph, method, tmp_path):
         assert model.n_clusters_ == model.metrics_["n_clusters"] == count
         assert len(model.describe()) == len(model.stability_) == count
         assert model.metrics_["ari"] == pytest.approx(ari(graph.labels, truth))
-        assert f"this is level {level}, of {count} clusters" in model.metrics_["choices"]["summary"]
+        assert f"This is level {level}, of {count} clusters" in model.metrics_["choices"]["summary"]
         model.save(tmp_path / "model")
         loaded = GraphClusterer.load(tmp_path / "model")
         assert (loaded.level_, loaded.metrics_["n_clusters"]) == (level, count)

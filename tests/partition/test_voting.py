@@ -17,7 +17,7 @@ def candidates(rows):
 def test_merging_is_average_linkage_on_the_share_of_votes(count):
     rng = np.random.default_rng(0)
     voters = candidates([rng.integers(width, size=14) for width in rng.integers(2, 8, 40)])
-    weights = np.exp(-(np.log([each.count / count for each in voters]) ** 2) / (2 * 0.45**2))
+    weights = np.exp(-(np.log([each.count / count for each in voters]) ** 2) / (2 * 0.3**2))
     rows = np.array([each.labels for each in voters])
     apart = np.average(rows[:, :, None] != rows[:, None], 0, weights * (weights > 0.02))
     expected = fcluster(linkage(squareform(apart), "average"), count, "maxclust")

@@ -17,6 +17,8 @@ from pyagc.utils.errors import quote
 from pyagc.utils.spelling import spell
 
 _MOSTLY = 0.5  # The structural share from which the clusters follow the edges.
+_ALIGNED = 0.7  # From this likeness, attributes go with the communities and not across them.
+_GROUPING = ("boolean", "category", "tags")
 _LISTED_COLUMNS = 5
 _CARRIES = 0.25  # The share from which a column carries the result.
 _SHORT_TEXT = 30  # Words.
@@ -40,6 +42,11 @@ def account(recipe: Recipe, graph: Graph, fixed: dict[str, Any]) -> dict[str, An
         None if fixed else _other_reading(recipe),
         _text_advice(recipe, graph, shares),
     ]
+    if recipe.n_stray:
+        sentences.append(
+            f"Small separate components hold {recipe.n_stray:,} of the nodes, which had no say and "
+            "were put in the nearest cluster."
+        )
     details = {
         "summary": " ".join(filter(None, sentences)),
         **asdict(plan),
@@ -101,7 +108,7 @@ def _share_sentence(shares: dict[str, float]) -> str | None:
     if len(shares) < 2 or not counted:
         return None
     listed, rest = counted[:_LISTED_COLUMNS], len(shares) - len(counted[:_LISTED_COLUMNS])
-    others = f", and less for {rest:,} more" if rest else ""
+    others = f"; {rest:,} more had less" if rest else ""
     return f"The columns' shares are {', '.join(listed)}{others}."
 
 
@@ -110,9 +117,11 @@ def _other_reading(recipe: Recipe) -> str | None:
     plan, evidence = recipe.plan, recipe.evidence
     if evidence is None or evidence.excess <= REAL_COMMUNITIES:
         return None
+    spans = recipe.columns.spans if recipe.columns else []
+    has_groups = evidence.feature_groups or any(span.kind in _GROUPING for span in spans)
     if plan.hops == 0:
         other = f"to follow the edges, use {spell('settings', {'structure': 1})}"
-    elif plan.structure >= _MOSTLY and (evidence.few_columns or evidence.feature_groups):
+    elif plan.structure >= _MOSTLY and has_groups and evidence.neighbour_likeness < _ALIGNED:
         other = f"to group by the attributes alone, use {spell('settings', {'hops': 0})}"
     else:
         return None
@@ -136,7 +145,8 @@ def _text_advice(recipe: Recipe, graph: Graph, shares: dict[str, float]) -> str 
 def doubts(details: dict[str, Any], graph: Graph, labels: np.ndarray, chosen: bool) -> list[str]:
     """What `details` give reason to doubt in `labels`, whose number was `chosen` or given."""
     count, found = int(labels.max()) + 1, []
-    for name, share in details.get("column_shares", {}).items():
+    by_columns = details["structure"] < _MOSTLY  # Otherwise the edges confirm what one column says.
+    for name, share in details.get("column_shares", {}).items() if by_columns else ():
         if share >= _CARRIES and count > 1 and _restates(graph, name, labels):
             found.append(
                 f"The clusters do little more than restate the column {quote(name)}. If that is "

@@ -58,7 +58,7 @@ class ColumnWeights:
             if by_edges or likeness.max() > _ALIKE:
                 says = np.sqrt((likeness - _CHANCE).clip(min=0)).clip(min=_LEAST_SAY)
         asked = np.array([span.weight for span in spans])
-        says = asked * np.where(asked > 1, 1, says)
+        says = asked * np.maximum(says, (asked - 1).clip(0, 1))  # From 2, likeness has no say.
         # A table's column that varies less than it might, such as a rare flag, is not stretched.
         present = variances if graph.transformer is None else np.maximum(variances, asked)
         varies = leading > 0

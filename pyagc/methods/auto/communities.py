@@ -23,7 +23,9 @@ from pyagc.utils.state import State
 
 _WIDTH, _HOPS = 64, 6
 _PROFILE_WIDTH = 32
-_STRAY = 0.1  # A component is stray below this share of the size of a typical node's community.
+# A component is stray if it is small beside a typical node's community, and also in itself: under
+# a number of nodes or a share of them all.
+_STRAY, _STRAY_NODES, _STRAY_SHARE = 0.1, 8, 0.005
 _STILL_HELD = 0.25  # The share of their old modularity that recognised nodes must still show.
 
 
@@ -31,7 +33,8 @@ def settled_nodes(adjacency: Adjacency, labels: np.ndarray) -> np.ndarray:
     """The nodes outside stray components: small communities that no edge leaves."""
     sizes = np.bincount(labels)
     cuts = partition_scores(adjacency.indptr, adjacency.indices, adjacency.weights, labels).cuts
-    stray = (cuts == 0) & (sizes < _STRAY * np.average(sizes, weights=sizes))
+    small = max(_STRAY_NODES, _STRAY_SHARE * len(labels))
+    stray = (cuts == 0) & (sizes < min(small, _STRAY * np.average(sizes, weights=sizes)))
     return np.flatnonzero(~stray[labels])
 
 

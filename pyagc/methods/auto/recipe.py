@@ -36,7 +36,8 @@ from pyagc.utils.state import State
 _STEPS = {"fast": 15, "default": 30, "best": 60}
 _LARGE = 100_000  # Nodes. Above, the features are narrower and the second draw repeats less.
 _WIDTH, _NARROW_WIDTH = 256, 128  # Smoothing finds signal far down the features' spectrum.
-_ASKED_FOR = 0.5  # The most that the edges take if the user has raised a column's weight.
+# The most that the edges take beside features that tell the roles too, or have a raised weight.
+_SHARED = 0.5
 # Bytes that a fit holds, as measured.
 _PER_NODE, _PER_NODE_AND_THREAD, _PER_SAMPLED_ROW, _SAMPLED_ROWS = 60, 90, 4_000, 50_000
 _SPILLED_PER_FEATURE, _SPILLED_PER_NODE, _SPILLED_PER_EDGE_AND_THREAD = 10, 900, 32
@@ -64,6 +65,7 @@ class Recipe:
         evidence: What the plan rests on, if the graph has both features and edges.
         columns: The say of each column, if the features are made of columns.
         excess: The communities' modularity above chance.
+        n_stray: How many nodes were in components too small to have a say on the clusters.
         history: The loss of each step of the learned view.
         memberships: What makes the structural view, if the plan has one.
     """
@@ -74,6 +76,7 @@ class Recipe:
         self.evidence: Evidence | None = None
         self.columns: ColumnWeights | None = None
         self.excess = 0.0
+        self.n_stray = 0
         self.history: list[float] = []
         self.memberships: Memberships | None = None
         self._tamed = True
@@ -102,7 +105,8 @@ class Recipe:
             advance(1)
             self._learn(views)
             advance(1)
-            panel = Panel.drawn(self._voters(views), runtime.seed)
+            voters = self._voters(views)
+            panel, self.n_stray = Panel.drawn(voters, runtime.seed), graph.n_nodes - len(voters)
             second = self._drawn_again(views, fixed, panel.rows)
             return self._assemble(views), replace(panel, second=second)
 
@@ -185,12 +189,14 @@ class Recipe:
                 z = self._fit_smoothed(views, hops)
                 evidence.compare(graph.adjacency, views.communities[0], x, z, runtime)
             self.evidence, self.plan = evidence, choose_plan(evidence, hops)
-            if self.columns and any(span.weight > 1 for span in self.columns.spans):
-                self.plan.structure = min(self.plan.structure, _ASKED_FOR)
-        if graph.n_edges and not self.found_groups:
+        unlike = self.evidence is not None and self.evidence.neighbour_likeness < 0
+        no_communities = graph.n_edges > 0 and self.excess <= REAL_COMMUNITIES
+        if no_communities and (unlike or not self.found_groups):
             self._roles = find_roles(graph.adjacency, runtime)
             if self._roles is not None and "hops" not in fixed:
-                self.plan = Plan(structure=1.0)
+                self.plan = Plan(structure=_SHARED if unlike else 1.0)
+        if self.evidence and self.columns and any(span.weight > 1 for span in self.columns.spans):
+            self.plan.structure = min(self.plan.structure, _SHARED)
         if self.evidence is not None:
             self.plan = replace(self.plan, **fixed)
         if x is not None:

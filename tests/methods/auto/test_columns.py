@@ -73,3 +73,13 @@ def test_the_units_of_a_few_ready_made_features_change_nothing():
     expected = GraphClusterer(4).fit(graph).labels_
     graph.features = graph.matrix = graph.features * np.float32([1e6, 1, 1e-3])
     assert ari(expected, GraphClusterer(4).fit(graph).labels_) == 1
+
+
+@pytest.mark.filterwarnings("ignore::pyagc.utils.errors.PyagcWarning")
+def test_each_level_has_its_own_warnings():
+    graph = people(columns=["flag", "size"], column_weight={"flag": 3})[0]
+    model = GraphClusterer(8, settings={"hops": 0}).fit(graph)
+    assert not any("'flag'" in doubt for doubt in model.metrics_["warnings"])
+    with pytest.warns(PyagcWarning, match="restate the column 'flag'"):
+        model.use_level(0)
+    assert any("'flag'" in doubt for doubt in model.metrics_["warnings"])

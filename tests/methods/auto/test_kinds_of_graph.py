@@ -68,6 +68,18 @@ def test_stray_components_take_no_cluster_from_the_real_groups(k):
     source, target = np.hstack([graph.adjacency.edge_index(), pairs])
     model = GraphClusterer(k).fit(Graph(Adjacency.from_edges(source, target, None, 460)))
     assert ari(graph.labels, model.labels_[:240]) == 1
+    assert "components hold 220 of the nodes" in model.metrics_["choices"]["summary"]
+
+
+def test_a_small_group_that_is_its_own_component_is_no_stray():
+    parts = [*(nx.gnp_random_graph(150, 0.1, seed) for seed in (0, 1)), nx.complete_graph(12)]
+    model = GraphClusterer(3).fit(nx.disjoint_union_all(parts))
+    assert np.bincount(model.labels_).tolist() == [150, 150, 12]
+
+
+def test_noisy_columns_that_agree_with_the_roles_do_not_hide_them():
+    graph = planted(3, 70, p_in=0.005, p_out=0.25, width=2, signal=1.5)
+    assert ari(graph.labels, GraphClusterer(3).fit(graph).labels_) > 0.95
 
 
 def test_many_separate_groups_are_found():
@@ -77,8 +89,9 @@ def test_many_separate_groups_are_found():
 
 def test_far_more_communities_than_clusters_is_a_warning():
     graph, labels = planted(), np.arange(120) % 4
-    assert "about 5,000 communities" in doubts({"communities": 5000}, graph, labels, True)[0]
-    assert doubts({"communities": 5000}, graph, labels, False) == []
+    details = {"communities": 5000, "structure": 1}
+    assert "about 5,000 communities" in doubts(details, graph, labels, True)[0]
+    assert doubts(details, graph, labels, False) == []
 
 
 @pytest.mark.parametrize("seed", range(3))
