@@ -34,6 +34,7 @@ from pyagc.utils.spelling import spell
 # networkx ends each row with the edge's attributes as a dict.
 _NETWORKX_DICT = re.compile(r"([ \t,;|])\{(?:'.*)?\}$")
 _NETWORKX_WEIGHT = re.compile(rb"\{'(?:.*, ')?weight': (?:np\.\w+\()?([^,)}]+).*\}$", re.MULTILINE)
+_NETWORKX_NUMBER = re.compile(r"[{ ]'(\w+)': (?:np\.\w+\()?\d")
 _NETWORKX_REST = re.compile(rb"([ \t,;|])\{(?:'.*)?\}$", re.MULTILINE)
 # The first lines are those that hold many rows, or a few long ones, or else so many bytes.
 _FEW_ROWS, _FEW_ROWS_BYTES, _MAX_START_BYTES = 5, 2**18, 2**21
@@ -50,10 +51,21 @@ class TextTable:
         data = [(n, line) for n, line in enumerate(self.lines, 1) if line[:1] not in ("", "#")]
         if data and all(self._ends_in_dict(*row) for row in data):
             self._networkx = rb"\g<1>1" if any("'weight': " in line for _, line in data) else b""
+            self._note_attributes("\n".join(line for _, line in data))
             self.lines = self._first_lines()
         self.dialect = sniff(self.lines, options)
         if self.lines and re.fullmatch(r'"?sep=."?', self.lines[0]):
             self.lines[0] = ""
+
+    def _note_attributes(self, rows: str) -> None:
+        """Name the numbers in networkx's dicts that might have been meant as the weights."""
+        names = sorted(filter(headings.weight_rank, set(_NETWORKX_NUMBER.findall(rows))))
+        if names and "weight" not in names:
+            self.info.note(
+                f"The edges of {self.path.name} have no 'weight', and {quote(names[0])} is not "
+                "used. To weigh them by it, name it in the data argument of write_edgelist.",
+                warning=True,
+            )
 
     def _ends_in_dict(self, number: int, line: str) -> bool:
         """Whether a line is two ids and a dict, as networkx writes an edge."""

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from pyagc.features import headings, name_words, values
 from pyagc.graph import ReadInfo
@@ -40,6 +41,19 @@ _MOST_FOOTER_CELLS = 4
 def is_total(cell: str | None) -> bool:
     """Whether a cell is a word that spreadsheets put before totals."""
     return cell is not None and _TOTAL.fullmatch(cell) is not None
+
+
+def warn_of_totals(ids: pa.Array, info: ReadInfo) -> None:
+    """Warn if one of the `ids` of nodes without edges is a word such as Subtotal."""
+    if not len(ids):
+        return
+    found = ids.filter(pc.match_substring_regex(ids, f"(?i)^(?:{_TOTAL.pattern})$"))
+    if len(found):
+        info.note(
+            f"{quote(found[0].as_py())} has no edges and was kept as a node. If its row holds "
+            "totals, remove it.",
+            warning=True,
+        )
 
 
 def last_cells(column: pa.Array) -> list[str | None]:

@@ -26,7 +26,13 @@ from pyagc.io.parsed import Parsed
 from pyagc.io.tables.edges import read_ids
 from pyagc.io.tables.folder import node_sheet
 from pyagc.io.tables.foreign import container
-from pyagc.io.tables.margins import is_total, last_cells, without_footer, without_totals
+from pyagc.io.tables.margins import (
+    is_total,
+    last_cells,
+    warn_of_totals,
+    without_footer,
+    without_totals,
+)
 from pyagc.io.tables.sources import open_table
 from pyagc.io.tables.table import Chunk, Source, Table, to_frame
 from pyagc.utils.errors import InputError, quote
@@ -269,6 +275,7 @@ def match_rows(nodes: Nodes, known: pa.Array, info: ReadInfo) -> tuple[pa.Array,
         )
     if n_rows > shared:
         info.note(f"{n_rows - shared:,} of the nodes have no edges and are kept as isolated.")
+        warn_of_totals(ids.take(np.setdiff1d(np.arange(n_rows), rows)), info)
     return ids, rows
 
 

@@ -204,3 +204,16 @@ def test_the_limit_of_the_csv_module_is_neither_changed_nor_heeded(tmp_path):
 def test_a_flag_that_removes_edges_is_a_warning(tmp_path):
     with pytest.warns(PyagcWarning, match="rows with 0 make no edge"):
         assert load(tmp_path, "from,to,mutual\nann,bo,1\nbo,cy,0\n").n_edges == 1
+
+
+@pytest.mark.parametrize("rows", ["Total,6\nann,1\nbo,2\n", "ann,1\nbo,2\nSubtotal,3\n"])
+def test_totals_among_the_nodes_are_a_warning(tmp_path, rows):
+    with pytest.warns(PyagcWarning, match="otal' has no edges"):
+        load(tmp_path, EDGES, f"id,age\n{rows}cy,3\n")
+
+
+def test_amounts_in_the_dicts_of_networkx_are_not_lost_in_silence(tmp_path):
+    with pytest.warns(PyagcWarning, match="'count' is not used"):
+        assert not load(tmp_path, "ann bo {'count': 2}\nbo cy {'count': 3}\n").weighted
+    assert edges_of(load(tmp_path, "ann bo {'n': 1, 'weight': 2}\nbo cy {'weight': 3}\n")) == PATH
+    assert not load(tmp_path, "ann bo {'year': 2020}\nbo cy {}\n").weighted
