@@ -44,7 +44,7 @@ _NO_WEIGHT_WORDS = ID_WORDS | {
     "distance", "dist", "lat", "lon", "latitude", "longitude", "code", "port", "sign", "directed",
     "color", "colour", "zip", "zipcode", "postcode", "postal", "plz", "fips", "phone", "sku",
     "isbn", "status", "version", "yr", "epoch", "unixtime", "when", "datum", "jahr", "zeit",
-    "quarter", "room", "distanz", "entfernung",
+    "quarter", "period", "semester", "wave", "room", "distanz", "entfernung",
 }  # fmt: skip
 
 

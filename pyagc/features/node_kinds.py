@@ -22,11 +22,14 @@ _ROLES = {
     "related", "similar", "linked", "next", "previous", "prev", "ref", "reference", "cites",
     "cited", "reports", "reply", "source", "target", "from", "to", "sender", "recipient",
 }  # fmt: skip
+_SHORT = {"uid": "user id", "iid": "item id", "asin": "product id", "isbn": "book id"}
+_CODE_WORDS = {"code", "no", "nr"}
 
 
 def _kind(name: str) -> set[str]:
     """The words that say what a column's ids stand for; none if it is not named as ids are."""
-    parts = set(words(name))
+    parts = set(words(_SHORT.get(name.lower(), name)))
+    parts = {"id" if word in _CODE_WORDS else word for word in parts}
     kind = {word for word in parts - ID_WORDS if len(word) > 1 and not word.isdigit()}
     return kind if parts & ID_WORDS or kind <= _PEOPLE | _THINGS else set()
 

@@ -20,6 +20,7 @@ PATH = {("ann", "bo"): 2, ("bo", "cy"): 3}
     [
         ("sent", 1700000000, 1700000360), ("sent", 1700000000.25, 1700000360.5),
         ("seen", 1700000000000, 1700000360000), ("met", 20240314, 20231201), ("met", 1998, 2011),
+        ("period", 202301, 202302),
         ("zip", 90210, 10001), ("office", "0042", "0107"), ("flight_number", 12, 977),
         ("t", 20, 40), ("room", 101, 204),
     ],
@@ -51,7 +52,10 @@ def test_weights_that_cannot_be_used_are_a_warning(tmp_path, name, cell):
         assert not load(tmp_path, f"from,to,{name}\nann,bo,{cell}\nbo,cy,{cell}\n").weighted
 
 
-@pytest.mark.parametrize("header", ["customer_id,product_id", "userId,movieId", "user,item"])
+@pytest.mark.parametrize(
+    "header",
+    ["customer_id,product_id", "userId,movieId", "user,item", "uid,iid", "CustomerID,StockCode"],
+)
 def test_two_kinds_of_node_that_share_numbers_are_a_warning(tmp_path, header):
     content = f"{header}\n1,2\n1,3\n2,1\n3,3\n"
     with pytest.warns(PyagcWarning, match="bipartite=True"):
