@@ -54,7 +54,7 @@ def test_weights_that_cannot_be_used_are_a_warning(tmp_path, name, cell):
 
 @pytest.mark.parametrize(
     "header",
-    ["customer_id,product_id", "userId,movieId", "user,item", "uid,iid", "CustomerID,StockCode"],
+    ["customer_id,product_id", "userId,movieId", "user,item"],
 )
 def test_two_kinds_of_node_that_share_numbers_are_a_warning(tmp_path, header):
     content = f"{header}\n1,2\n1,3\n2,1\n3,3\n"
@@ -62,6 +62,12 @@ def test_two_kinds_of_node_that_share_numbers_are_a_warning(tmp_path, header):
         assert load(tmp_path, content).n_nodes == 3
     assert load(tmp_path, content, bipartite=True).n_nodes == 6
     assert load(tmp_path, f"{header}\n1,7\n1,8\n2,7\n").n_nodes == 4
+
+
+@pytest.mark.parametrize("header", ["uid,iid", "CustomerID,StockCode"])
+def test_short_names_and_codes_are_kinds_of_node_too(tmp_path, header):
+    with pytest.warns(PyagcWarning, match="bipartite=True"):
+        load(tmp_path, f"{header}\n1,2\n1,3\n2,1\n3,3\n", format="edges")
 
 
 @pytest.mark.parametrize(
