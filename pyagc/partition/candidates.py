@@ -27,7 +27,7 @@ _LEIDEN_RUNS = {"fast": 8, "default": 12, "best": 30}
 # Groups nest, so that quality alone runs to ever finer cuts. A score is quality / count**this.
 _THRIFT = 0.42
 _WIDER_ROWS = 30_000
-CLEAR = separation(0.6)  # From this quality on, clusters are clear in themselves.
+_CLEAR = separation(0.6)  # From this quality on, clusters are clear in themselves.
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +128,7 @@ class Candidates:
             if self._best_between(before, last) <= self._best_between(before / _GROWTH, before):
                 break
             self.try_counts([min(round(last * _GROWTH), self.most)])
-        while (best := max(self.found, key=lambda each: each.score)).quality >= CLEAR:
+        while (best := max(self.found, key=lambda each: each.score)).quality >= _CLEAR:
             below = max((count for count in self._tried if count < best.count), default=1)
             above = min((count for count in self._tried if count > best.count), default=self.most)
             halfway = {(below + best.count + 1) // 2, (best.count + above) // 2}

@@ -8,9 +8,10 @@ from scipy.cluster.hierarchy import linkage
 
 from pyagc.ops.row_math import group_means, read_rows
 from pyagc.partition.boundaries import Boundaries, settle
-from pyagc.partition.candidates import CLEAR, Candidate, Candidates, Panel, score
+from pyagc.partition.candidates import Candidate, Candidates, Panel, score
 from pyagc.partition.kmeans.cut import cut_by_kmeans
 from pyagc.partition.kmeans.restarts import recurrence
+from pyagc.partition.quality import separation
 from pyagc.partition.result import Level, Partition
 from pyagc.partition.voting import Vote, voted_count
 from pyagc.utils.runtime import Runtime
@@ -29,7 +30,7 @@ _LEAST_MEAN_SIZE = 5  # Nodes in a cluster of a finer level.
 _FAIR_SHARE, _REPEATED = 0.4, 0.85
 _CLOSE = 0.9  # The share of the best level's score from which the choice counts as close.
 _STEADIER = 1.05  # The vote of all varies least between seeds, so another must beat it by this.
-_MANY = 20
+_MANY, _PLAIN = 10, separation(0.85)  # Clusters, and the quality from which none is in doubt.
 _REFITS = 2
 
 Decision = Callable[[Sequence[Candidate]], np.ndarray]
@@ -110,10 +111,12 @@ class _Search:
         return self._level(Boundaries.around(centers), decide, voters)
 
     def _chosen(self, voters: Sequence[Candidate]) -> np.ndarray:
-        """The outcome at the voted count. Among many clusters, k-means often needs one to spare."""
+        """The open vote; but many clear groups have an exact count, which it would blur."""
         count, judge = voted_count(voters), self.candidates.judges[voters[0].half]
+        if count <= _MANY or max(each.quality for each in voters) < _PLAIN:
+            return Vote(voters, count, exact=False).decide(_finest(voters))
         labels = self._outcome(voters, count)
-        while count > _MANY and judge(labels) >= CLEAR:
+        while count > 2:  # To find so many, k-means often needs a cluster to spare.
             fewer = Vote(voters, count - 1).merge(labels)[labels]
             if judge(fewer) <= judge(labels):
                 break

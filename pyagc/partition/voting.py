@@ -14,6 +14,9 @@ from pyagc.partition.candidates import Candidate
 _SHARPNESS = 6  # A vote on the count weighs as this power of the score: 11% less is half.
 _NEARNESS = 0.3  # The spread, in the logarithm of the count, of what is near a count.
 _BESIDE = 0.05  # Among many clusters, the best count this near the median replaces it.
+# An open vote is among counts this near, each weighing as this power of its score. It joins two
+# clusters while this share of it would: a little under half, since k-means cuts groups at random.
+_OPEN_NEARNESS, _OPEN_SHARPNESS, _QUORUM = 0.5, 3, 0.4
 _NEGLIGIBLE = 0.02  # Of the heaviest vote.
 _LEAST_SCORE = 1e-30
 _SWEEPS = 3
@@ -25,9 +28,9 @@ def voted_count(candidates: Sequence[Candidate], around: float | None = None) ->
     A median moves little when two scores change places, as they do from seed to seed.
     """
     ordered = sorted(candidates, key=lambda each: each.count)
-    log_weights = _SHARPNESS * np.log([max(each.score, _LEAST_SCORE) for each in ordered])
+    log_weights = _SHARPNESS * _log_scores(ordered)
     if around is not None:
-        log_weights += _log_nearness(ordered, around)
+        log_weights += _log_nearness(ordered, around, _NEARNESS)
     running = np.cumsum(np.exp(log_weights - log_weights.max()))
     median = ordered[np.searchsorted(running, running[-1] / 2)].count
     beside = (each for each in ordered if abs(each.count - median) <= _BESIDE * median)
@@ -35,12 +38,18 @@ def voted_count(candidates: Sequence[Candidate], around: float | None = None) ->
 
 
 class Vote:
-    """The vote on `count` clusters, among the `candidates` that have about as many."""
+    """The vote on `count` clusters, among the `candidates` that have about as many.
 
-    def __init__(self, candidates: Sequence[Candidate], count: int) -> None:
-        self._count = count
-        nearness = _log_nearness(candidates, count)
-        weights = np.exp(nearness - nearness.max())
+    Unless it is `exact`, the vote is open: it ends with as many clusters as it agrees on. That is
+    steadier than a fixed count, which forces some doubtful cut or merge.
+    """
+
+    def __init__(self, candidates: Sequence[Candidate], count: int, exact: bool = True) -> None:
+        self._fewest, self._quorum = (count, -np.inf) if exact else (2, _QUORUM)
+        log_weights = _log_nearness(candidates, count, _NEARNESS if exact else _OPEN_NEARNESS)
+        if not exact:
+            log_weights += _OPEN_SHARPNESS * _log_scores(candidates)
+        weights = np.exp(log_weights - log_weights.max())
         kept = np.flatnonzero(weights > _NEGLIGIBLE).tolist()
         counts = np.array([candidates[number].count for number in kept])
         starts = np.cumsum(counts) - counts
@@ -59,8 +68,10 @@ class Vote:
         together = (profiles * self._weights) @ profiles.T
         np.fill_diagonal(together, -np.inf)
         owner = np.arange(len(sizes))
-        for _ in range(len(sizes) - self._count):
+        for _ in range(len(sizes) - self._fewest):
             first, second = divmod(int(together.argmax()), len(sizes))
+            if together[first, second] < self._quorum:
+                break
             pair = [first, second]
             together[first] = together[:, first] = np.average(together[pair], 0, sizes[pair])
             together[second] = together[:, second] = -np.inf
@@ -81,14 +92,18 @@ class Vote:
             weighted = profiles * self._weights
             agreement = self._choices @ weighted.T - (weighted * profiles).sum(1) / 2
             used, moved = np.unique(agreement.argmax(1), return_inverse=True)
-            if len(used) < self._count:
+            if len(used) < self._fewest:
                 break
             labels = moved
         return labels
 
 
-def _log_nearness(candidates: Sequence[Candidate], count: float) -> np.ndarray:
-    return -((np.log([each.count / count for each in candidates]) / _NEARNESS) ** 2) / 2
+def _log_scores(candidates: Sequence[Candidate]) -> np.ndarray:
+    return np.log([max(each.score, _LEAST_SCORE) for each in candidates])
+
+
+def _log_nearness(candidates: Sequence[Candidate], count: float, spread: float) -> np.ndarray:
+    return -((np.log([each.count / count for each in candidates]) / spread) ** 2) / 2
 
 
 def _indicator(columns: np.ndarray, width: int) -> sp.csr_array:

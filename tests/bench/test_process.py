@@ -1,5 +1,6 @@
 """Workers are forked here, where that can be done, since a new interpreter takes seconds."""
 
+import mmap
 import os
 import time
 
@@ -15,6 +16,13 @@ from pyagc.utils.memory import anonymous_memory
 MIB = 2**20
 
 
+def fresh_pages(size):
+    """Memory that is new to the process; malloc might hand a fork its parent's freed heap."""
+    held = np.frombuffer(mmap.mmap(-1, size, access=mmap.ACCESS_COPY), np.uint8)
+    held[:] = 1
+    return held
+
+
 class Scripted(Procedure):
     """Does what its setting says, and tells its process's id in a warning."""
 
@@ -22,7 +30,7 @@ class Scripted(Procedure):
         act, meeting = self.settings["act"], self.settings["meeting"]
         if act == "crash":
             os._exit(9)
-        held = np.ones(300 * MIB, np.uint8) if act in ("peak", "leak", "hog") else None
+        held = fresh_pages(300 * MIB) if act in ("peak", "leak", "hog") else None
         if act == "leak":
             os.leaked = held
         if act in ("hang", "hog"):
@@ -69,7 +77,8 @@ def test_jobs_run_at_the_same_time(sweep, tmp_path):
 
 
 def test_a_crash_or_too_much_memory_costs_only_its_own_run(sweep):
-    runs = sweep("crash", "hog", "rest", plan={"memory_limit": anonymous_memory() + 200 * MIB})
+    plan = {"memory_limit": anonymous_memory() + 150 * MIB, "time_limit": 60}
+    runs = sweep("crash", "hog", "rest", plan=plan)
     assert runs["status"].tolist() == ["failed", "out of memory", "ok"]
     assert "status 9" in runs["message"][0]
 

@@ -41,3 +41,4 @@ def test_noisy_candidates_vote_their_way_to_the_truth():
     rows = np.where(rng.random((21, 90)) < 0.2, rng.integers(3, size=(21, 90)), truth)
     assert max(ari(truth, labels) for labels in rows) < 0.9
     assert ari(truth, Vote(candidates(rows), 3).decide(np.arange(90))) == 1
+    assert ari(truth, Vote(candidates(rows), 5, exact=False).decide(np.arange(90))) == 1

@@ -35,7 +35,7 @@ def test_the_page_says_what_was_read_chosen_and_doubted(tmp_path):
     page = written(model, tmp_path)
     for part in (
         "300 nodes and 302 edges", "The attributes are salary, office", "The labels (team)",
-        "Clustered as the test wished.", "by trying 2 to 3", "2 of the 3 clusters are stable",
+        "Clustered as the test wished.", "among cuts into 2 to 3", "2 of the 3 clusters are stable",
         "Treat cluster 2 with caution", "No real groups.", "3, chosen", "Training curve",
         "Against the labels", "secret-a", "Graph of clusters", "Lima", "Person",
     ):  # fmt: skip
