@@ -23,12 +23,15 @@ autodoc_default_options = {
 }
 
 GENERATED = Path(__file__).parent / "generated"
+PUBLIC = [
+    "bench", "clusters", "data", "encoders", "methods", "metrics", "models", "nn", "ops", "report",
+    "training", "transforms", "utils",
+]  # fmt: skip
 # The other names of these packages serve the layers above them, and may change.
 PARTLY_PUBLIC = {
     "pyagc.io": ["Adjacency", "Graph", "ReadOptions", "load_graph"],
     "pyagc.io.datasets": ["write_planted"],
     "pyagc.io.store": ["convert", "spilled"],
-    "pyagc.training": ["Stage", "Turn", "distributed_job"],
 }
 
 
@@ -58,7 +61,7 @@ def method_table():
 
 
 GENERATED.mkdir(exist_ok=True)
-packages = sorted({"pyagc", *PARTLY_PUBLIC, *(f"pyagc.{name}" for name in pyagc._SUBPACKAGES)})
+packages = sorted({"pyagc", *PARTLY_PUBLIC, *(f"pyagc.{name}" for name in PUBLIC)})
 sections = [api_section(name) for name in packages]
 (GENERATED / "api.rst").write_text("API\n===\n\n" + "\n\n".join(sections) + "\n", encoding="utf-8")
 (GENERATED / "methods.md").write_text(method_table(), encoding="utf-8")
