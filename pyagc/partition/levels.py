@@ -14,6 +14,7 @@ from pyagc.partition.kmeans.restarts import recurrence
 from pyagc.partition.quality import separation
 from pyagc.partition.result import Level, Partition
 from pyagc.partition.voting import Vote, voted_count
+from pyagc.utils.process_state import one_blas_thread
 from pyagc.utils.runtime import Runtime
 
 MOST_LEVELS = 4
@@ -36,6 +37,7 @@ _REFITS = 2
 Decision = Callable[[Sequence[Candidate]], np.ndarray]
 
 
+@one_blas_thread()  # Its threads and torch's would spin against each other between small steps.
 def find_levels(
     embedding: np.ndarray,
     n_clusters: int | None,

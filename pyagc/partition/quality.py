@@ -1,10 +1,9 @@
 """How well some clusters divide the rows of an embedding, without any labels."""
 
 import numpy as np
-import torch
+import scipy.sparse as sp
 
 from pyagc.graph.neighbors import neighbor_graph
-from pyagc.ops.row_math import group_means
 
 _NEIGHBOURS = 15  # Or the root of the number of rows, if that is less.
 _LEAST_SILHOUETTE = 1e-3
@@ -17,8 +16,10 @@ def silhouette(x: np.ndarray, labels: np.ndarray) -> float:
     if len(sizes) < 2:
         return 0.0
     x, rows = x - x.mean(0), np.arange(len(x))
-    centers = group_means(x, labels, len(sizes))
-    squared = torch.cdist(torch.from_numpy(x), torch.from_numpy(centers)).square_().numpy()
+    # NumPy, not torch: for products this small, waking threads on busy cores costs far more.
+    members = sp.csc_array((1 / sizes.astype(x.dtype)[labels], labels, np.append(rows, len(x))))
+    centers = members @ x
+    squared = (np.vecdot(x, x)[:, None] - x @ (2 * centers.T) + np.vecdot(centers, centers)).clip(0)
     spreads = np.bincount(labels, squared[rows, labels]) / sizes
     mean_to = squared + spreads.astype(squared.dtype)
     own = mean_to[rows, labels] * (sizes / (sizes - 1).clip(min=1))[labels]
