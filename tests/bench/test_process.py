@@ -30,7 +30,9 @@ class Scripted(Procedure):
         act, meeting = self.settings["act"], self.settings["meeting"]
         if act == "crash":
             os._exit(9)
-        held = fresh_pages(300 * MIB) if act in ("peak", "leak", "hog") else None
+        held = fresh_pages(300 * MIB) if act in ("peak", "leak") else None
+        if act == "hog":  # Far past the limit, since a worker may start smaller than its parent.
+            held = [fresh_pages(100 * MIB) for _ in range(30)]
         if act == "leak":
             os.leaked = held
         if act in ("hang", "hog"):
@@ -77,8 +79,7 @@ def test_jobs_run_at_the_same_time(sweep, tmp_path):
 
 
 def test_a_crash_or_too_much_memory_costs_only_its_own_run(sweep):
-    plan = {"memory_limit": anonymous_memory() + 150 * MIB, "time_limit": 60}
-    runs = sweep("crash", "hog", "rest", plan=plan)
+    runs = sweep("crash", "hog", "rest", plan={"memory_limit": anonymous_memory() + 300 * MIB})
     assert runs["status"].tolist() == ["failed", "out of memory", "ok"]
     assert "status 9" in runs["message"][0]
 
