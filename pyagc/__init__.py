@@ -12,13 +12,15 @@ _HOMES = {
     "InputError": "utils",
     "PyagcWarning": "utils",
     "read_graph": "data",
+    "track": "estimator.tracking",
 }
 
-__all__ = ["GraphClusterer", "InputError", "PyagcWarning", "__version__", "read_graph"]
+__all__ = ["GraphClusterer", "InputError", "PyagcWarning", "__version__", "read_graph", "track"]
 
 if TYPE_CHECKING:
     from pyagc.data.read_graph import read_graph
     from pyagc.estimator import GraphClusterer
+    from pyagc.estimator.tracking import track
     from pyagc.utils import InputError, PyagcWarning
 
 

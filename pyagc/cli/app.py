@@ -18,6 +18,7 @@ from pyagc.cli.methods import methods
 from pyagc.cli.predict import predict
 from pyagc.cli.printing import tell
 from pyagc.cli.startup import command_process
+from pyagc.cli.track import track
 from pyagc.cli.update import update
 from pyagc.cli.why import why
 from pyagc.utils.atomic import NO_ROOM
@@ -38,7 +39,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (cluster, edit, why, update, inspect, predict, convert, methods, bench):
+for command in (cluster, edit, why, update, track, inspect, predict, convert, methods, bench):
     app.command(cls=Command)(command)
 
 

@@ -11,7 +11,7 @@ from pyagc.cli.destination import Destination, Export, NoReport, Overwrite, unus
 from pyagc.cli.parameters import gather
 from pyagc.cli.plugins import Plugins, load_plugins
 from pyagc.cli.results import run_files, show_run, write_run
-from pyagc.cli.source import Source, reads_graph
+from pyagc.cli.source import Source, by_name, reads_graph
 from pyagc.cli.startup import import_estimator
 from pyagc.utils.distributed import from_first_rank, is_first_process
 from pyagc.utils.errors import InputError, warn
@@ -50,6 +50,15 @@ def cluster(
         int | None,
         Option(min=0, max=3, help="Which of the nested levels to use, from 0, the coarsest."),
     ] = None,
+    node_type: Annotated[
+        str | None, Option(metavar="TYPE", help="Cluster only this type of a typed graph.")
+    ] = None,
+    relation_weight: Annotated[
+        list[str] | None, Option(metavar="NAME=W", help="Set a relation's weight; 0 drops it.")
+    ] = None,
+    overlap: Annotated[
+        bool | None, Option("--overlap", help="Let nodes be in several clusters, or in none.")
+    ] = None,
 ) -> None:
     """Find the clusters of a graph, describe them and save the model."""
     destination = Destination(
@@ -74,6 +83,9 @@ def cluster(
         "device": device,
         "mixed_precision": mixed_precision,
         "memory_limit": memory_limit,
+        "node_type": node_type,
+        "relation_weight": by_name(relation_weight, float, "--relation-weight", "NAME=W") or None,
+        "overlap": overlap,
     }
     parameters = gather(config, pairs or [], flags)
     checkpoints = Path(f"{destination.folder.resolve()}.checkpoint")

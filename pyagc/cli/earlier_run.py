@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -19,11 +19,13 @@ if TYPE_CHECKING:
 
 Run = Annotated[Path, Argument(help="The folder of results of pyagc cluster, edit or update.")]
 MovedSource = Annotated[str | None, Option("--source", help="Where the source is, if it moved.")]
-MovedNodes = Annotated[Path | None, Option("--nodes", help="Where the nodes are, if they moved.")]
+MovedNodes = Annotated[
+    list[Path] | None, Option("--nodes", help="Where the nodes are, if they moved.")
+]
 MemoryLimit = Annotated[str | None, Option(help="Such as 3GiB; more goes to disk.")]
 
 
-def recorded_source(run: Path, source: str | None, nodes: Path | None) -> Source:
+def recorded_source(run: Path, source: str | None, nodes: list[Path] | None) -> Source:
     """How `run` read its graph, with the files that the user says have moved."""
     from pyagc.estimator.storage import model_folder
 
@@ -36,7 +38,8 @@ def recorded_source(run: Path, source: str | None, nodes: Path | None) -> Source
         )
     found = Source(str(source)) if recorded is None else Source.from_record(recorded)
     found = replace(found, source=source or found.source, nodes=nodes or found.nodes)
-    for flag, path in ("--source", found.source), ("--nodes", found.nodes), (None, found.features):
+    tables: list[tuple[str | None, Any]] = [("--nodes", path) for path in found.nodes or ()]
+    for flag, path in ("--source", found.source), *tables, (None, found.features):
         if path is not None and Path(path).is_absolute() and not Path(path).exists():
             remedy = f"say where it is with {flag}." if flag else _renewal(run)
             message = f"{run} was made from {path}, which is not there. If it moved, {remedy}"

@@ -12,11 +12,7 @@ from pyagc.utils.errors import InputError, warn
 _RENAMED = {"n_clusters": "-k", "random_state": "--seed", "settings": "--set", "types": "--type"}
 _OPPOSITES = {"day_first": "--month-first", "header": "--no-header"}
 # To keep only the last of these would lose a file of data.
-_JOINS = {
-    "nodes": "Join the tables on their ids first, as with a.merge(b, on='id', how='outer') in "
-    "pandas, or put the rows of one under those of the other.",
-    "features": "Put the arrays side by side first, as with numpy.hstack.",
-}
+_JOINS = {"features": "Put the arrays side by side first, as with numpy.hstack."}
 
 
 def as_flag(option: str, value: Any) -> str:

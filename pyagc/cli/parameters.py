@@ -10,6 +10,7 @@ _ALIASES = {"k": "n_clusters", "seed": "random_state"}
 _GENERAL = (
     "n_clusters", "method", "encoder", "random_state",
     "effort", "device", "memory_limit", "mixed_precision",
+    "node_type", "relation_weight", "overlap",
 )  # fmt: skip
 
 

@@ -48,7 +48,7 @@ def predict(
         metrics.update({key: saved[key] for key in ("method", "settings")})
         level = fitted.partition.current
         explained = Explanation(level.made | level.names, levels=())
-        with destination.draft(graph, labels, confidence, explained) as folder:
-            write_results(folder, graph, labels, confidence, embedding, metrics, explained)
+        with destination.draft(read, labels, confidence, explained) as folder:
+            write_results(folder, read, labels, confidence, embedding, metrics, explained)
     show_scores(metrics)
     show(f"Results are in {destination.folder}.")

@@ -10,6 +10,7 @@ from pyagc.cli.destination import PREDICTION, Destination
 from pyagc.cli.inspect import show_reading
 from pyagc.cli.printing import show, show_table
 from pyagc.cli.source import Source
+from pyagc.utils.errors import quote
 from pyagc.utils.plural import counted
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ def write_run(
     """
     from pyagc.estimator.edit_list import write_edits
     from pyagc.io.export.clusters import write_csv
-    from pyagc.io.export.columns import summary_columns
+    from pyagc.io.export.columns import membership_columns, summary_columns
     from pyagc.report.export import explanation
     from pyagc.report.page import write_report
 
@@ -62,6 +63,8 @@ def write_run(
         model.save(folder / "model", make_names=report)
         if edits := model.edits_:
             write_edits(folder / "edits.json", edits)
+        if model.overlap:
+            write_csv(folder / "memberships.csv", membership_columns(graph, model.memberships_))
         for name, write in files.items():
             write(folder / name)
         if description is not None:
@@ -79,6 +82,10 @@ def show_run(
     show_scores(model.metrics_)
     if summary := model.metrics_["choices"].get("summary"):
         show(summary)
+    if model.overlap:
+        counts = (model.memberships_ > 0).sum(axis=1)
+        several, none = counted(int((counts > 1).sum()), "node"), int((counts == 0).sum())
+        show(f"In several clusters: {several}. In none: {none:,}. See memberships.csv.")
     if len(model.levels_) > 1:
         show(f"For another level: pyagc edit {shlex.quote(str(destination.folder))} --level N")
     show_clusters(destination, description)
@@ -119,10 +126,12 @@ def show_scores(metrics: dict[str, Any]) -> None:
     """Print the counts and the scores."""
     nouns = "cluster", "node", "edge", "feature"
     clusters, nodes, edges, features = (counted(metrics[f"n_{noun}s"], noun) for noun in nouns)
-    show(
-        f"{clusters} of {nodes} ({edges}, {features}), "
-        f"by {metrics['method']} in {metrics['seconds']:.1f} s."
-    )
+    choices, about = metrics.get("choices", {}), f"({edges}, {features})"
+    if "relation_weights" in choices:
+        about = (
+            f"of the type {quote(choices['node_type'])}" if choices["node_type"] else "of all types"
+        )
+    show(f"{clusters} of {nodes} {about}, by {metrics['method']} in {metrics['seconds']:.1f} s.")
     if metrics["n_edges"]:
         show(f"Modularity {metrics['modularity']:.3f}, conductance {metrics['conductance']:.3f}.")
     if (known := metrics.get("known", {})).get("n_nodes"):

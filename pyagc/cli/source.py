@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from pyagc.io import ReadOptions
 
 Text = str | None
-_PATHS = ("nodes", "root", "features")
+_PATHS = ("root", "features")
 
 
 @dataclass
@@ -26,7 +26,9 @@ class Source:
     """A graph as the command line names it. Each field is an argument or a flag."""
 
     source: Annotated[str, Argument(help="A file, a folder, a graph store or a dataset's name.")]
-    nodes: Annotated[Path | None, Option(help="A table with a row per node.")] = None
+    nodes: Annotated[
+        list[Path] | None, Option(help="A table with a row per node; repeat it for each type.")
+    ] = None
     root: Annotated[Path | None, Option(help="Where datasets are looked for by name.")] = None
     label: Annotated[Text, Option(help="A column to score against; never a feature.")] = None
     format: Annotated[Text, Option(help="The file's format, if the guess is wrong.")] = None
@@ -68,12 +70,17 @@ class Source:
     known: Annotated[
         Text, Option(metavar="COLUMN", help="A column with some nodes' groups, blank for the rest.")
     ] = None
+    relation_column: Annotated[
+        Text, Option(metavar="COLUMN", help="The column that names the kind of each edge.")
+    ] = None
 
     def record(self) -> dict[str, Any]:
         """What was given, as JSON values, with paths that hold in any folder."""
         defaults = vars(Source(""))
         given = {name: value for name, value in vars(self).items() if value != defaults[name]}
         given |= {name: str(given[name].absolute()) for name in _PATHS if name in given}
+        if files := [str(path.absolute()) for path in given.pop("nodes", ())]:
+            given["nodes"] = files if len(files) > 1 else files[0]
         for name in ("source", "text_model"):  # Each may also be a name.
             if name in given and Path(given[name]).exists():
                 given[name] = str(Path(given[name]).absolute())
@@ -84,6 +91,8 @@ class Source:
         """The source that gave `record`."""
         try:
             paths: dict[str, Any] = {name: Path(record[name]) for name in _PATHS if name in record}
+            if files := record.get("nodes"):
+                paths["nodes"] = list(map(Path, [files] if isinstance(files, str) else files))
             return cls(**record | paths)
         except TypeError as error:
             message = (
@@ -98,8 +107,8 @@ class Source:
         given = {name: value for name, value in vars(self).items() if value is not None}
         for name in ("source", "nodes", "root", "label"):
             given.pop(name, None)
-        given["types"] = _by_column(self.types, str, "--type", "COLUMN=KIND, such as zip=category")
-        given["column_weight"] = _by_column(
+        given["types"] = by_name(self.types, str, "--type", "COLUMN=KIND, such as zip=category")
+        given["column_weight"] = by_name(
             self.column_weight, float, "--column-weight", "COLUMN=W, such as age=2"
         )
         return ReadOptions(**given)
@@ -118,11 +127,11 @@ class Source:
 
     def paths(self) -> list[Path]:
         """The named inputs that exist."""
-        named = (Path(self.source), self.nodes, self.features)
+        named = (Path(self.source), *(self.nodes or ()), self.features)
         return [path for path in named if path is not None and path.exists()]
 
 
-def _by_column(
+def by_name(
     pairs: list[str] | None, convert: Callable[[str], Any], flag: str, form: str
 ) -> dict[str, Any]:
     """The ``COLUMN=VALUE`` texts of a repeated flag as a mapping."""
@@ -136,7 +145,7 @@ def _by_column(
         if not column or value is None:
             raise InputError(f"{flag} takes {form}; got {pair!r}.")
         if column in found and found[column] != value:
-            raise InputError(f"{flag} gives the column {column!r} two values. Keep one.")
+            raise InputError(f"{flag} gives {column!r} two values. Keep one.")
         found[column] = value
     return found
 

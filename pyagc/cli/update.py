@@ -40,7 +40,9 @@ def update(
     old_source: Annotated[
         str | None, Option(help="The earlier graph, for a run that was saved without its ids.")
     ] = None,
-    old_nodes: Annotated[Path | None, Option(help="The earlier graph's table of nodes.")] = None,
+    old_nodes: Annotated[
+        list[Path] | None, Option(help="The earlier graph's table of nodes.")
+    ] = None,
     device: Annotated[str, Option(help="auto, cpu, cuda or mps.")] = "auto",
     memory_limit: MemoryLimit = None,
     plugins: Plugins = None,
@@ -76,7 +78,7 @@ def update(
             ) from error
         files = {_CHANGES: lambda path: write_csv(path, changes)}
         description = write_run(model, destination, source, not no_report, files)
-        show_reading(graph)
+        show_reading(model.graph_ or graph)
     show_scores(model.metrics_)
     show(model.metrics_["update"]["summary"])
     show_clusters(destination, description)

@@ -3,6 +3,7 @@
 from torch_geometric.nn.models.basic_gnn import GAT, GCN, GIN, PNA, BasicGNN, EdgeCNN, GraphSAGE
 
 from pyagc.encoders.h2gcn import H2GCN, H2GCNConv
+from pyagc.encoders.hetero_polynormer import HeteroPolynormer
 from pyagc.encoders.polynormer import Polynormer
 from pyagc.encoders.sgformer import SGFormer
 from pyagc.encoders.tabencoder import TabularEncoder, TabularGraphEncoder
@@ -27,6 +28,7 @@ __all__ = [
     "EdgeCNN",
     "GraphSAGE",
     "H2GCNConv",
+    "HeteroPolynormer",
     "Polynormer",
     "SGFormer",
     "TabularEncoder",

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -25,6 +25,7 @@ from pyagc.estimator.questions import Questions
 from pyagc.estimator.roster import Roster
 from pyagc.estimator.steering import about_hints, steered
 from pyagc.estimator.storage import write_model
+from pyagc.estimator.typed_input import focused
 from pyagc.estimator.updating import shared_rows, updated, warn_of_other_columns
 from pyagc.graph import Graph
 from pyagc.methods import get_method
@@ -36,15 +37,24 @@ from pyagc.utils.plural import counted
 from pyagc.utils.state import State
 
 # How and where a job ran says nothing about the machine that loads it.
-_SAVED_PARAMETERS = ("n_clusters", "method", "encoder", "settings", "effort")
+SAVED_PARAMETERS = (
+    "n_clusters",
+    "method",
+    "encoder",
+    "settings",
+    "effort",
+    "node_type",
+    "relation_weight",
+    "overlap",
+)
 
 
 class GraphClusterer(ClusterMixin, Questions):
     """Finds groups of nodes from a graph's edges and attributes.
 
     A graph is anything that :func:`pyagc.read_graph` takes or returns: a PyG ``Data``, a SciPy
-    adjacency matrix, a networkx or igraph graph, a pandas frame of edges, or a path. Labels on it
-    are only scored.
+    adjacency matrix, a networkx or igraph graph, a pandas frame of edges, a path, or a typed graph
+    such as a ``HeteroData``. Labels on it are only scored.
 
     Args:
         n_clusters: The number of clusters, or None to have it chosen.
@@ -59,6 +69,10 @@ class GraphClusterer(ClusterMixin, Questions):
         checkpoint_dir: Where a long training run keeps its progress.
         resume: Whether to go on from `checkpoint_dir`.
         verbose: Whether a terminal shows progress bars.
+        node_type: The type of a typed graph whose nodes are clustered. None clusters all together.
+        relation_weight: The weights of some of its relations, where the best has 1 and 0 drops
+            one. The others are measured.
+        overlap: Whether the model has `memberships_`.
 
     Attributes:
         labels_: The cluster of each node, numbered from the largest. After an edit or an update,
@@ -109,6 +123,9 @@ class GraphClusterer(ClusterMixin, Questions):
         checkpoint_dir: str | os.PathLike[str] | None = None,
         resume: bool = False,
         verbose: bool = True,
+        node_type: str | None = None,
+        relation_weight: Mapping[str, float] | None = None,
+        overlap: bool = False,
         **misspelt: Any,
     ) -> None:
         self.n_clusters = n_clusters
@@ -123,6 +140,9 @@ class GraphClusterer(ClusterMixin, Questions):
         self.checkpoint_dir = checkpoint_dir
         self.resume = resume
         self.verbose = verbose
+        self.node_type = node_type
+        self.relation_weight = relation_weight
+        self.overlap = overlap
         self._check_names(misspelt)
 
     def set_params(self, **parameters: Any) -> Self:
@@ -173,12 +193,13 @@ class GraphClusterer(ClusterMixin, Questions):
             features = y
         callbacks = check_callbacks(method, callbacks or ())
         read = (read_with_fields if method.uses_fields else as_graph)(graph, features)
+        read = focused(read, self.node_type, self.relation_weight)
         check_graph(method, settings, read)
         k = check_k(self.n_clusters, read.n_nodes)
         if hints := read_hints(read, known, together, apart):
             check_room(hints, Roster.of(read), k)
-        fitted = Fitted.train(method, settings, runtime, read, k, callbacks)
-        parameters = {name: getattr(self, name) for name in _SAVED_PARAMETERS}
+        fitted = Fitted.train(method, settings, runtime, read, k, callbacks, self.relation_weight)
+        parameters = {name: getattr(self, name) for name in SAVED_PARAMETERS}
         self._steer(fitted, read, hints, k, start, parameters)
         return self
 
@@ -211,13 +232,13 @@ class GraphClusterer(ClusterMixin, Questions):
         old, parameters = self._fitted, self._parameters
         method, settings = old.method, old.procedure.settings
         read = (read_with_fields if method.uses_fields else as_graph)(graph, features)
+        read = focused(read, parameters["node_type"], weights := parameters["relation_weight"])
         check_graph(method, settings, read)
         old_rows, hints = shared_rows(old.roster, read), read_hints(read, known, None, None)
         warn_of_other_columns(old, read)
         runtime = make_runtime(self.get_params(deep=False) | parameters)
-        fitted, changes = updated(
-            old, Fitted.train(method, settings, runtime, read, None), read, old_rows, hints
-        )
+        fresh = Fitted.train(method, settings, runtime, read, None, (), weights)
+        fitted, changes = updated(old, fresh, read, old_rows, hints)
         figures = {"known": about_hints(kept, None)} if (kept := fitted.curation.hints) else {}
         self._conclude(fitted, read, None, start, parameters, figures)
         self.metrics_["update"], self.changes_ = changes.figures(self.names_), changes.frame()
@@ -283,6 +304,8 @@ class GraphClusterer(ClusterMixin, Questions):
         self._prepare(None)
         if make_names:
             self._make_names()
+        if self._parameters["overlap"] and self.graph_ is not None:
+            self._find_memberships()
         state = State({"parameters": self._parameters, "metrics": self.metrics_})
         state.put("fit", self._fitted.state())
         write_model(path, state)

@@ -9,6 +9,7 @@ from pyagc.estimator.edit_list import ENVELOPE, Edit, as_document
 from pyagc.estimator.roster import Roster
 from pyagc.graph import Graph
 from pyagc.partition.editing.router import Router
+from pyagc.partition.memberships import Overlap
 from pyagc.partition.overlap import UNKNOWN
 from pyagc.partition.result import Partition
 from pyagc.partition.steering.hints import Hints
@@ -29,6 +30,7 @@ class Curation:
         taught: What was learnt from many known nodes.
         edits: All edits, in order.
         steps: For the edits that can be undone, what differed before each.
+        overlap: The memberships that were last worked out.
     """
 
     partition: Partition
@@ -39,6 +41,7 @@ class Curation:
     taught: TaughtView | None = None
     edits: tuple[Edit, ...] = ()
     steps: tuple[State, ...] = ()
+    overlap: Overlap | None = None
 
     def routed(self, partition: Partition, found: Partition) -> Self:
         """With `partition`, and the way to it from the clusters that the method `found`."""
@@ -100,7 +103,7 @@ class Curation:
         """What :meth:`from_state` needs."""
         state = State({"edits": as_document(self.edits), "n_steps": len(self.steps)})
         state.put("partition", self.partition.state().against(found.state()))
-        for name in ("roster", "router", "hints", "taught"):
+        for name in ("roster", "router", "hints", "taught", "overlap"):
             if (part := getattr(self, name)) is not None:
                 state.put(name, part.state())
         if self.taught is not None:
@@ -127,6 +130,7 @@ class Curation:
             TaughtView.from_state(state.part("taught")) if "taught" in meta else None,
             tuple(ENVELOPE.open(listed["edits"], listed["format_version"], "The model's edits")),
             tuple(state.part(f"step{number}") for number in range(meta["n_steps"])),
+            Overlap.from_state(state.part("overlap")) if "overlap" in meta else None,
         )
 
 

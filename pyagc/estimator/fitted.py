@@ -1,8 +1,9 @@
 """All that a fit produces: how it is made, applied to another graph and stored."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
@@ -16,10 +17,13 @@ from pyagc.estimator.preflight import make_runtime
 from pyagc.estimator.roster import NoIds, Roster
 from pyagc.estimator.storage import read_model
 from pyagc.estimator.strangers import warn_of_strangers
+from pyagc.estimator.typed_input import as_fitted, transformers_of
 from pyagc.features.transformer import FeatureTransformer
 from pyagc.graph import Graph
+from pyagc.graph.typed import TypedGraph
 from pyagc.methods import Method, Output, Procedure, get_method
 from pyagc.methods.auto.evidence import groups_are_real
+from pyagc.methods.typed.procedure import TypedProcedure
 from pyagc.partition.candidates import Panel
 from pyagc.partition.overlap import UNKNOWN, gapless
 from pyagc.partition.result import Partition
@@ -45,6 +49,7 @@ class Fitted:
         digest: The fingerprint of the training graph.
         weighted: Whether its edges had weights, if that is known.
         known_rows: What places new rows, if it was a node table alone.
+        type_transformers: For a typed graph, what turns each type's table into features.
     """
 
     method: Method
@@ -57,6 +62,7 @@ class Fitted:
     digest: str
     weighted: bool | None
     known_rows: KnownRows | None = None
+    type_transformers: dict[str, FeatureTransformer] = field(default_factory=dict)
 
     @classmethod
     def train(
@@ -67,15 +73,22 @@ class Fitted:
         graph: Graph,
         k: int | None,
         callbacks: Sequence[Callback] = (),
+        relation_weight: Mapping[str, float] | None = None,
     ) -> "Fitted":
         """Run `method` on `graph`, whose labels it never sees."""
         graph, k_scores = without_labels(graph), {}
         if k is None and method.needs_k:
             auto = get_method("auto")
             chooser = replace(runtime, checkpoint_dir=None, resume=False)
-            chosen = cls.train(auto, auto.settings({}), chooser, graph, None).partition
+            chosen = cls.train(
+                auto, auto.settings({}), chooser, graph, None, (), relation_weight
+            ).partition
             k, k_scores = chosen.current.n_clusters, chosen.k_scores
-        procedure = method.procedure(settings, runtime)
+        is_typed = isinstance(graph, TypedGraph)
+        if is_typed:
+            procedure: Procedure = TypedProcedure(method, settings, runtime, relation_weight)
+        else:
+            procedure = method.procedure(settings, runtime)
         procedure.callbacks = callbacks
         output = procedure.fit(graph, k)
         procedure.callbacks = ()
@@ -85,7 +98,7 @@ class Fitted:
             scored = replace(assignment.partition, k_scores=k_scores)
             assignment = replace(assignment, partition=scored)
         output = replace(output, probabilities=None, labels=None, confidence=None)
-        transformer = cast(FeatureTransformer | None, graph.transformer)
+        transformer = cast(FeatureTransformer | None, None if is_typed else graph.transformer)
         return cls(
             method,
             procedure,
@@ -97,6 +110,7 @@ class Fitted:
             fingerprint(graph),
             graph.weighted,
             KnownRows.of(graph) if method.generalises else None,
+            transformers_of(graph),
         )
 
     @property
@@ -152,7 +166,11 @@ class Fitted:
                 f"Only {found} of the {asked} clusters asked for are used: the method "
                 f"{self.method.name} could not tell more groups apart."
             )
-        if self.method.needs_features and has_constant_features(graph):
+        if (
+            not isinstance(graph, TypedGraph)
+            and self.method.needs_features
+            and has_constant_features(graph)
+        ):
             doubts.append(
                 f"All nodes have the same features, and the method {self.method.name} relies on "
                 "them. Do not rely on these clusters; the method auto follows the edges."
@@ -173,6 +191,10 @@ class Fitted:
         """`source` with the kind of features that the training graph had, and no others."""
         reader = read_with_fields if self.method.uses_fields else as_graph
         graph = reader(source, features, self.transformer)
+        if isinstance(self.procedure, TypedProcedure):
+            return as_fitted(graph, self.procedure.focus, self.type_transformers)
+        if isinstance(graph, TypedGraph):
+            raise InputError("The model was fitted on a graph without types. Fit it on this one.")
         if self.transformer is not None or graph.n_features == self.n_features:
             return graph
         matrix = graph.matrix if self.n_features else None
@@ -242,6 +264,8 @@ class Fitted:
             "n_features": self.n_features,
             "graph_sha256": self.digest,
             "weighted": self.weighted,
+            "typed": isinstance(self.procedure, TypedProcedure),
+            "types_with_tables": list(self.type_transformers),
             "details": self.output.details,
             "loss_terms": self.output.loss_terms,
         }
@@ -254,6 +278,8 @@ class Fitted:
         state.put("procedure", self.procedure.state())
         if self.transformer is not None:
             state.put("transformer", self.transformer.state())
+        for number, transformer in enumerate(self.type_transformers.values()):
+            state.put(f"transformer{number}", transformer.state())
         if self.known_rows is not None:
             state.put("known_rows", self.known_rows.state())
         return state
@@ -270,7 +296,8 @@ class Fitted:
                 "code that registers it before loading, or upgrade pyagc.",
                 kind="unknown_name",
             ) from error
-        procedure = method.procedure({**method.settings({}), **meta["settings"]}, runtime)
+        build = partial(TypedProcedure, method) if meta["typed"] else method.procedure
+        procedure = build({**method.settings({}), **meta["settings"]}, runtime)
         procedure.load_state(state.part("procedure"))
         output = Output(arrays["embedding"], None, arrays["history"].tolist(), meta["details"])
         output.loss_terms = meta.get("loss_terms", [])
@@ -294,6 +321,10 @@ class Fitted:
             meta["graph_sha256"],
             meta.get("weighted"),
             KnownRows.from_state(state.part("known_rows")) if "known_rows" in meta else None,
+            {
+                name: FeatureTransformer.from_state(state.part(f"transformer{number}"))
+                for number, name in enumerate(meta["types_with_tables"])
+            },
         )
 
 

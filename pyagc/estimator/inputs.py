@@ -8,6 +8,7 @@ import scipy.sparse as sp
 
 from pyagc.features.transformer import FeatureTransformer
 from pyagc.graph import Graph, Matrix
+from pyagc.graph.typed import TypedGraph
 from pyagc.io import ReadOptions, load_graph
 from pyagc.utils.digest import digest
 from pyagc.utils.memory import blocks
@@ -24,6 +25,11 @@ def as_graph(
     if isinstance(source, tuple) and len(source) == 2 and features is None:
         source, features = source
     graph = load_graph(source, options=ReadOptions(features=features), transformer=transformer)
+    if isinstance(graph, TypedGraph):
+        types = {name: as_graph(nodes) for name, nodes in graph.types.items()}
+        if all(types[name].features is graph.types[name].features for name in types):
+            return graph
+        return TypedGraph.of(types, graph.relations, graph.info, graph.focus)
     if graph.n_features == 0 or graph.features is None:
         return replace(graph, features=None)
     stored = _by_density(graph.features)
@@ -37,7 +43,7 @@ def _by_density(features: Matrix) -> Matrix:
     filled = np.count_nonzero(features if isinstance(features, np.ndarray) else features.data)
     if filled >= _SPARSE_BELOW * features.shape[0] * features.shape[1]:
         return features if isinstance(features, np.ndarray) else features.toarray()
-    matrix = sp.csr_array(features)
+    matrix = features if isinstance(features, sp.csr_array) else sp.csr_array(features)
     if matrix.nnz != filled or not matrix.has_canonical_format:
         matrix = matrix.copy()
         matrix.sum_duplicates()
@@ -47,6 +53,8 @@ def _by_density(features: Matrix) -> Matrix:
 
 def without_labels(graph: Graph) -> Graph:
     """`graph` with nothing left in it that could steer a method toward the true classes."""
+    if isinstance(graph, TypedGraph):
+        graph = replace(graph, types={name: without_labels(g) for name, g in graph.types.items()})
     return replace(graph, labels=None, label_names=None, splits={})
 
 
@@ -61,6 +69,12 @@ def has_constant_features(graph: Graph) -> bool:
 
 def fingerprint(graph: Graph) -> str:
     """A digest of edges and features, by which a model knows its training graph again."""
+    if isinstance(graph, TypedGraph):
+        parts: list[Any] = [f"{name} {fingerprint(g)}" for name, g in graph.types.items()]
+        for each in graph.relations:
+            links = each.links
+            parts += [each.name, np.array(links.tocoo().coords, np.int64), links.data]
+        return digest([str(graph.focus), *parts])
     adjacency, features = graph.adjacency, graph.features
     arrays = [adjacency.indptr, adjacency.indices, adjacency.weights]
     if isinstance(features, np.ndarray | None):

@@ -46,3 +46,12 @@ def add_curation(old: State) -> State:
     fit.put("curation", curation)
     state.put("fit", fit)
     return state
+
+
+def add_types(old: State) -> State:
+    """Format 3 to 4: the graph has no types, and the clusters do not overlap."""
+    fit = {**old.meta["fit"], "typed": False, "types_with_tables": []}
+    parameters = {**old.meta["parameters"], "node_type": None, "relation_weight": None}
+    return State(
+        {**old.meta, "fit": fit, "parameters": parameters | {"overlap": False}}, old.arrays
+    )

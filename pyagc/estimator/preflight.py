@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from pyagc.graph import Graph
+from pyagc.graph.typed import TypedGraph
 from pyagc.methods import Method, get_encoder
 from pyagc.utils.devices import resolve_device
 from pyagc.utils.distributed import from_first_rank
 from pyagc.utils.errors import InputError, unknown_name, warn
 from pyagc.utils.runtime import Runtime
 from pyagc.utils.sizes import parse_size
-from pyagc.utils.spelling import spell
 
 EFFORTS = ("fast", "default", "best")
 
@@ -126,20 +126,13 @@ def check_graph(method: Method, settings: dict[str, Any], graph: Graph) -> None:
     """Refuse a graph that the method cannot use, and warn of what it will ignore."""
     if graph.n_nodes == 0:
         raise InputError("The graph has no nodes. Check the source.")
-    if graph.n_edges == 0 and graph.features is None:
-        raise InputError("The graph has neither edges nor features, so nothing can be clustered.")
-    if method.needs_features and graph.features is None:
-        raise InputError(
-            f"The method {method.name} needs node features, and the graph has none. Add them "
-            f"with {spell('nodes')} or {spell('features')}, or use the method auto.",
-            option="features",
-        )
-    if method.needs_edges and graph.n_edges == 0:
-        raise InputError(
-            f"The method {method.name} needs edges, and the graph has none. Use the method auto.",
-            option="method",
-        )
-    if not graph.weighted:
+    is_typed = isinstance(graph, TypedGraph)
+    if not is_typed:  # What a typed graph gives a method is known only once it is weighed.
+        if graph.n_edges == 0 and graph.features is None:
+            message = "The graph has neither edges nor features, so nothing can be clustered."
+            raise InputError(message)
+        method.check(graph)
+    if not (graph.weighted or is_typed):
         return
     if not method.uses_weights:
         warn(f"The method {method.name} ignores the edge weights.")

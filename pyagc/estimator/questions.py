@@ -80,7 +80,7 @@ def _runner_up(fitted: Fitted, row: int) -> int | None:
 
 def _basis(fitted: Fitted, graph: Graph, row: int) -> Basis:
     method, plan, hints = fitted.method, fitted.output.details, fitted.curation.hints
-    features = method.uses_features and graph.n_features > 0
+    features = method.uses_features and (graph.n_features > 0 or "relation_weights" in plan)
     edges = method.uses_edges
     if "structure" in plan:  # The recipe of auto says what it used.
         features = features and plan["structure"] < 1

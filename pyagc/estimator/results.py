@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import scipy.sparse as sp
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
@@ -14,8 +15,10 @@ from pyagc.estimator.fitted import Fitted
 from pyagc.estimator.inputs import as_graph, fingerprint
 from pyagc.estimator.scores import at_level, score_levels
 from pyagc.graph import Graph
+from pyagc.graph.typed import TypedGraph
 from pyagc.io.export.columns import Explanation, result_columns
 from pyagc.io.export.objects import write_back
+from pyagc.partition.memberships import Overlap
 from pyagc.utils.errors import InputError, warn
 
 if TYPE_CHECKING:
@@ -79,6 +82,27 @@ class Results(BaseEstimator):
         return dict(self._fitted.partition.current.names)
 
     @property
+    def memberships_(self) -> sp.csr_array:
+        """With ``overlap=True``: ``[nodes, clusters]``, a strength up to 1 for each membership.
+
+        A node has several, one or none. If it has any, the strongest is its ``labels_``. They
+        follow edits and the level in use, for which a loaded model needs its graph.
+        """
+        check_is_fitted(self)
+        if not self._parameters["overlap"]:
+            raise AttributeError("Only a model that was fitted with overlap=True has memberships_.")
+        return self._find_memberships().copy()
+
+    def _find_memberships(self) -> sp.csr_array:
+        curation = self._fitted.curation
+        labels, found = curation.partition.current.labels, curation.overlap
+        if found is None or not found.fits(labels):
+            edges = self._training_graph(None).adjacency
+            found = Overlap.of(edges, curation.embedding, labels, curation.partition.pinned)
+            self._fitted = replace(self._fitted, curation=replace(curation, overlap=found))
+        return found.strengths
+
+    @property
     def edits_(self) -> list[Edit]:
         """The edits so far, in the form that :meth:`apply_edits` takes."""
         check_is_fitted(self)
@@ -128,8 +152,12 @@ class Results(BaseEstimator):
                     "A saved model does not hold its graph: pass it as graph=...", option="graph"
                 )
             return self.graph_
-        if isinstance(graph, Graph) and fingerprint(read := as_graph(graph)) == self._fitted.digest:
-            return read
+        if isinstance(graph, Graph):
+            read = as_graph(graph)
+            if isinstance(read, TypedGraph) and self._parameters["node_type"] in read.types:
+                read = read.focused(self._parameters["node_type"])
+            if fingerprint(read) == self._fitted.digest:
+                return read
         read = self._fitted.read(graph)
         if fingerprint(read) != self._fitted.digest:
             raise InputError(

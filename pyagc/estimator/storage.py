@@ -11,7 +11,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from pyagc._version import __version__
-from pyagc.estimator.migrations import add_curation, add_levels
+from pyagc.estimator.migrations import add_curation, add_levels, add_types
 from pyagc.utils.atomic import atomic_folder
 from pyagc.utils.digest import json_digest
 from pyagc.utils.envelope import Envelope
@@ -19,7 +19,9 @@ from pyagc.utils.errors import InputError
 from pyagc.utils.state import State
 
 FORMAT = "pyagc-model"
-ENVELOPE: Envelope[State] = Envelope(version=3, migrations={1: add_levels, 2: add_curation})
+ENVELOPE: Envelope[State] = Envelope(
+    version=4, migrations={1: add_levels, 2: add_curation, 3: add_types}
+)
 DESCRIPTION, WEIGHTS = "model.json", "weights.safetensors"
 
 

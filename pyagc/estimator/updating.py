@@ -105,7 +105,7 @@ def updated(
     curation = Curation(partition, embedding, fresh.roster, None, hints, taught, was.edits)
     changes = Changes(old.roster, fresh.roster, was.partition.current, new_rows, matching)
     return replace(
-        fresh, curation=_with_confidence(curation.routed(partition, found), found)
+        fresh, curation=with_confidence(curation.routed(partition, found), found)
     ), changes
 
 
@@ -127,7 +127,8 @@ def _made_by_edits(curation: Curation) -> set[int]:
     return made | {c for edit in edits if edit["op"] == "split" for c in edit["parts"]}
 
 
-def _with_confidence(curation: Curation, found: Partition) -> Curation:
+def with_confidence(curation: Curation, found: Partition) -> Curation:
+    """`curation` with each node's confidence in the cluster that it has been given."""
     partition, levels = curation.partition, []
     for number, level in enumerate(partition.levels):
         if curation.router is None:

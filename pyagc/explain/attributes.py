@@ -10,19 +10,21 @@ import pandas as pd
 import scipy.sparse as sp
 
 from pyagc.explain.differences import Figures, common_terms, shifted_values
+from pyagc.explain.links import linked_terms
 from pyagc.explain.phrases import common_phrases
 from pyagc.explain.sample import Sample
 from pyagc.explain.terms import feature_name, is_presence, ready_made, typed_columns, value_matrix
 from pyagc.explain.traits import Trait
 from pyagc.features import wide
 from pyagc.graph import Graph, Matrix
+from pyagc.graph.typed import TypedGraph
 
 _LEVEL = 0.05  # The chance of any false report in a whole description.
 _LEAST_ROWS, _MOST_ROWS = 5_000, 50_000
 _SAMPLE_CELLS = 10_000_000
 _MOST_TRAITS = 8
 _MOST_CANDIDATES = 160
-_MOST_OF_A_COLUMN = {"text": 6, "tags": 4, "category": 3}
+_MOST_OF_A_COLUMN = {"text": 6, "tags": 4, "category": 3, "link": 3}
 _WEAKEST = 0.2  # Of the cluster's strongest trait.
 
 _Found = Iterator[tuple[int, Trait]]
@@ -37,7 +39,8 @@ def find_traits(
     """
     found: list[list[Trait]] = [[] for _ in range(labels.max() + 1)]
     if len(found) > 1:
-        for cluster, trait in _all_traits(graph, labels, parents):
+        traits_of = _of_types if isinstance(graph, TypedGraph) else _all_traits
+        for cluster, trait in traits_of(graph, labels, parents):  # type: ignore[arg-type]
             found[cluster].append(trait)
             if len(found[cluster]) > _MOST_CANDIDATES:
                 found[cluster] = _strongest(found[cluster])
@@ -58,6 +61,26 @@ def _strongest(traits: list[Trait]) -> list[Trait]:
             taken[trait["column"]] += 1
             kept.append(trait)
     return sorted(kept, key=lambda trait: list(taken).index(trait["column"]))
+
+
+def _of_types(graph: TypedGraph, labels: np.ndarray, parents: np.ndarray | None) -> _Found:
+    """A type's nodes are set against those of the same type: by their columns, and their links."""
+    for name, span in graph.spans.items():
+        numbers, own = np.unique(labels[span], return_inverse=True)
+        if len(numbers) < 2:
+            continue
+        families = None if parents is None else parents[numbers]
+        found = list(_all_traits(graph.types[name], own, families))
+        sample = replace(Sample.draw(own, _MOST_ROWS), parents=families)
+        for links in linked_terms(graph, name, sample.rows):
+            level = _LEVEL / (len(graph.relations) + 1)
+            for cluster, far, figures in common_terms(links.present, sample, level):
+                trait = _trait(links.column, "link", links.name(far), "share", figures)
+                found.append((cluster, trait))
+        for cluster, trait in found:
+            if graph.focus is None:
+                trait["column"] = f"{name} {trait['column']}"
+            yield int(numbers[cluster]), trait
 
 
 def _all_traits(graph: Graph, labels: np.ndarray, parents: np.ndarray | None) -> _Found:

@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from pyagc.explain.links import linked_terms
 from pyagc.explain.terms import feature_name, is_presence, ready_made, typed_columns, value_matrix
 from pyagc.explain.traits import figure, percent, shorten
 from pyagc.explain.wording import Wording
 from pyagc.graph import Graph
+from pyagc.graph.typed import TypedGraph
 
 _CLEAR = 2.0  # Standard errors between the two clusters, from which a column counts.
 _STRONGEST = 5.0  # No single value gives larger log odds.
@@ -55,11 +57,28 @@ def find_clues(
     rows = np.r_[node, ours, theirs]
     side = np.r_[0, np.ones(len(ours)), -np.ones(len(theirs))]
     usual = float(np.mean(list(shares.values()))) if shares else 1.0
+    found = _of_type if isinstance(graph, TypedGraph) else _of_values
     clues = [
         replace(clue, weight=clue.weight * shares.get(clue.column, usual) / (usual or 1))
-        for clue in (*_of_columns(graph, rows, side), *_of_matrix(graph, rows, side))
+        for clue in found(graph, rows, side)  # type: ignore[arg-type]
     ]
     return sorted((clue for clue in clues if clue.weight), key=lambda clue: -abs(clue.weight))
+
+
+def _of_values(graph: Graph, rows: np.ndarray, side: np.ndarray) -> Iterator[Clue]:
+    yield from _of_columns(graph, rows, side)
+    yield from _of_matrix(graph, rows, side)
+
+
+def _of_type(graph: TypedGraph, rows: np.ndarray, side: np.ndarray) -> Iterator[Clue]:
+    """Among the nodes of its own type: its values, and what it links to."""
+    name, span = next(item for item in graph.spans.items() if rows[0] < item[1].stop)
+    alike = (rows >= span.start) & (rows < span.stop)
+    rows, side = rows[alike] - span.start, side[alike]
+    yield from _of_values(graph.types[name], rows, side)
+    for links in linked_terms(graph, name, rows):
+        for far, figures in _of_terms(links.present, side):
+            yield Clue(links.column, shorten(links.name(far), _LONGEST_VALUE), *figures)
 
 
 def _of_columns(graph: Graph, rows: np.ndarray, side: np.ndarray) -> Iterator[Clue]:

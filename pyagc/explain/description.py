@@ -14,6 +14,7 @@ from pyagc.explain.naming import Subject, name_clusters
 from pyagc.explain.sample import first_of_each
 from pyagc.explain.traits import sentence
 from pyagc.graph import Graph
+from pyagc.graph.typed import TypedGraph, degrees_of
 from pyagc.metrics.partition import shared_scores
 
 _MEMBERS = 5
@@ -50,7 +51,7 @@ def describe_clusters(
         members by name or text, and ``leftovers``. The index is the cluster number.
     """
     labels, edges = np.asarray(labels, np.int64), graph.adjacency
-    structure, degrees = shared_scores(edges, labels), np.diff(edges.indptr)
+    structure, degrees = shared_scores(edges, labels), degrees_of(graph)
     source, target, _ = strongest_links(structure.links, _LINKS)
     used = np.bincount(labels) > 0
     numbers, row_of = np.flatnonzero(used), np.cumsum(used) - 1
@@ -64,6 +65,8 @@ def describe_clusters(
         parent_of[labels] = parents
     traits, conductance = find_traits(graph, labels, parent_of), structure.conductances[numbers]
     leftovers = find_leftovers(edges, labels, traits, conductance)
+    if isinstance(graph, TypedGraph) and graph.hides_types:
+        leftovers[:] = False  # Nodes of other types hold these clusters together.
     hub_names = _split(_short_names(graph, hubs), labels[hubs], k)
     families = [0] * k if parent_of is None else parent_of.tolist()
     subjects = map(Subject, numbers.tolist(), traits, hub_names, leftovers, families)

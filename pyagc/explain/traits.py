@@ -14,7 +14,8 @@ class Trait(TypedDict):
 
     Attributes:
         column: The user's name for the column.
-        kind: Its role, or ``present`` for a count that is mostly zero.
+        kind: Its role; ``present`` for a count that is mostly zero; or ``link`` for a node of
+            another type, which the members link to.
         value: The word, tag or category; for numbers and dates ``high``, ``low`` or ``mid``.
         measure: What `inside` and `overall` are: a ``share``, a ``median`` or a ``mean``.
         inside: The figure in the cluster. Dates are in seconds from 1970.
@@ -56,6 +57,9 @@ def title(trait: Trait, exact: bool = False) -> str:
     match trait["kind"]:
         case "text" | "tags":
             return value
+        case "link":
+            far = trait["column"].rpartition(" to ")[2].partition(" (")[0]
+            return value if value.casefold().startswith(far.casefold()) else f"{far} {value}"
         case "category":
             return f"{column}: {value}"
         case "present" | "boolean":

@@ -10,6 +10,7 @@ from pyagc.explain.clues import Clue, find_clues
 from pyagc.explain.members import node_captions, node_ids
 from pyagc.explain.traits import percent, shorten
 from pyagc.graph import Adjacency, Graph
+from pyagc.graph.typed import TypedGraph, degrees_of
 from pyagc.utils.arrays import sample_rows
 from pyagc.utils.plural import counted
 
@@ -53,6 +54,7 @@ class Why:
         neighbors: How many of its neighbours each cluster has, from the most.
         shares: The same as shares of its edges' weight.
         names: The names of the clusters above.
+        other_links: How many nodes of types that were not clustered it links to.
     """
 
     node: Any
@@ -66,6 +68,7 @@ class Why:
     neighbors: dict[int, int]
     shares: dict[int, float]
     names: dict[int, str]
+    other_links: int = 0
 
     def __repr__(self) -> str:
         return "\n".join(self._lines())
@@ -89,8 +92,10 @@ class Why:
             for clue in clues:
                 figures = f"{clue.here} in {self.cluster}, {clue.there} in {self.runner_up}"
                 yield f"  {shorten(clue.column, _LONGEST_NAME)}: {clue.value} ({figures})"
+        if self.other_links:
+            yield f"It has {counted(self.other_links, 'link')} to nodes of other types."
         if not (total := sum(self.neighbors.values())):
-            yield "It has no neighbours."
+            yield from [] if self.other_links else ["It has no neighbours."]
             return
         yield f"Its {counted(total, 'neighbour')}:"
         for cluster, count in list(self.neighbors.items())[:_SHOWN_CLUSTERS]:
@@ -117,7 +122,7 @@ def explain_node(
     clues, verdict = [], "There is no other cluster."
     if runner_up is not None:
         ours, theirs = (_members(labels, each, node) for each in (cluster, runner_up))
-        if basis.features:
+        if basis.features or _hides_types(graph):
             clues = find_clues(graph, node, ours, theirs, basis.shares)
         here_odds, there_odds = (_log_links(graph.adjacency, labels, r) for r in (ours, theirs))
         odds = here_odds - there_odds
@@ -140,7 +145,12 @@ def explain_node(
         {c: int(counts[c]) for c in order},
         {c: float(shares[c]) for c in order},
         {c: names[c] for c in (cluster, runner_up, *order) if c is not None},
+        int(degrees_of(graph)[node] - counts.sum()) if _hides_types(graph) else 0,
     )
+
+
+def _hides_types(graph: Graph) -> bool:
+    return isinstance(graph, TypedGraph) and graph.hides_types
 
 
 def _members(labels: np.ndarray, cluster: int, without: int) -> np.ndarray:

@@ -8,6 +8,7 @@ from scipy.sparse.csgraph import connected_components
 
 from pyagc.graph.csr import Adjacency, entry_chunks
 from pyagc.graph.graph import Graph
+from pyagc.graph.typed import TypedGraph
 
 _BLOCK_EDGES = 2**24
 
@@ -46,4 +47,29 @@ def summarize(graph: Graph) -> dict[str, Any]:
         "columns": [{"name": c.name, "role": c.role, "reason": c.reason} for c in info.columns],
         "counts": {name: int(count) for name, count in info.counts.items()},
         "notes": list(info.notes),
+        **(schema(graph) if isinstance(graph, TypedGraph) else {}),
     }
+
+
+def schema(graph: TypedGraph) -> dict[str, Any]:
+    """The ``types`` and the ``relations`` of a graph, with their counts."""
+    types = [
+        {
+            "name": name,
+            "n_nodes": nodes.n_nodes,
+            "n_features": nodes.n_features,
+            "columns": [column.name for column in nodes.info.columns if column.used],
+        }
+        for name, nodes in graph.types.items()
+    ]
+    relations = [
+        {
+            "name": each.name,
+            "source": each.source,
+            "target": each.target,
+            "n_links": int(each.links.nnz),
+            "weighted": each.weighted,
+        }
+        for each in graph.relations
+    ]
+    return {"types": types, "relations": relations}

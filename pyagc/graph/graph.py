@@ -68,6 +68,7 @@ class Graph:
         raw_table: The columns as they were read, for another transformer to read; without the
             label and those that the user left out.
         fields: A ``Data``'s other arrays, for a method that takes them.
+        deciding: The nodes whose clusters are wanted, ascending, if the others only lend links.
 
     Example:
         >>> edges = Adjacency.from_edges(np.array([0, 1]), np.array([1, 2]), None, 3)
@@ -89,6 +90,7 @@ class Graph:
     info: ReadInfo = field(default_factory=ReadInfo)
     raw_table: "pd.DataFrame | None" = None
     fields: Fields = field(default_factory=Fields)
+    deciding: np.ndarray | None = None
 
     @property
     def n_nodes(self) -> int:

@@ -12,11 +12,12 @@ from typing import Any
 import numpy as np
 
 from pyagc.graph import Adjacency, Graph, ReadInfo
+from pyagc.graph.typed import TypedGraph
 from pyagc.graph.user_edges import note_merged
 from pyagc.io.build import build_graph
 from pyagc.io.datasets.layouts import find_layout
 from pyagc.io.datasets.ogb import OgbFolder, read_ogb
-from pyagc.io.load import Root, find_source, load_graph
+from pyagc.io.load import Root, find_source, is_typed, load_graph
 from pyagc.io.options import ReadOptions
 from pyagc.io.parsed import Parsed
 from pyagc.io.store.contents import OWN_FILE, mapped, mapped_adjacency, open_store, write_store
@@ -120,6 +121,8 @@ def _write(
             if layout is not None and layout.reader is read_ogb:
                 source = streamer.read_ogb(layout.anchor)
         graph = load_graph(source, nodes, root, label, options, read_edges=streamer.read_edges)
+        if isinstance(graph, TypedGraph):
+            raise InputError("A store cannot hold a typed graph. Cluster its tables as they are.")
         del source  # It may be a graph that holds the map.
         graph = streamer.unmap(graph)
         graph = streamer.finish(folder, graph)
@@ -201,6 +204,7 @@ def spilled(
         others = [Path(p) for p in (nodes, options.features) if isinstance(p, str | os.PathLike)]
         size = sum(_loading_bytes(path) for path in (source, *others) if path.exists())
         large = not is_store(source) and size > memory_limit // 4
+        large = large and not is_typed(source, nodes, options)
     if not large:
         yield load_graph(source, nodes, root, label, options)
         return

@@ -1,7 +1,7 @@
 """Find the reader for a source of any kind."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -12,13 +12,19 @@ import pandas as pd
 
 from pyagc.features.transformer import FeatureTransformer
 from pyagc.graph import Graph
+from pyagc.graph.typed import TypedGraph
 from pyagc.io import archives, datasets, formats, tables
 from pyagc.io.build import build_graph
+from pyagc.io.datasets import layouts
+from pyagc.io.formats.objects import object_kind
 from pyagc.io.limits import file_error
 from pyagc.io.options import ReadOptions
 from pyagc.io.origin import Origin, node_ids
 from pyagc.io.parsed import Parsed
 from pyagc.io.store import is_store, open_store
+from pyagc.io.typed.hetero import read_hetero
+from pyagc.io.typed.layout import find_layout
+from pyagc.io.typed.tables import read_typed
 from pyagc.utils.errors import InputError, unknown_name
 from pyagc.utils.spelling import spell
 
@@ -31,6 +37,22 @@ def _as_table(source: Any) -> Any:
     if isinstance(source, str | os.PathLike):
         return Path(os.path.expanduser(source))
     return source.to_pandas() if hasattr(source, "to_pandas") else source
+
+
+def as_tables(given: Any, option: str) -> Any:
+    """One table, or each of a list or a mapping, as a DataFrame or a path that exists."""
+    if isinstance(given, Mapping):
+        return {name: as_tables(table, option) for name, table in given.items()}
+    if isinstance(given, list | tuple) and all(map(_is_table, given)):
+        listed = [as_tables(table, option) for table in given]
+        return listed if len(listed) > 1 else next(iter(listed), None)
+    if isinstance(table := _as_table(given), Path) and not os.path.exists(table):
+        raise _absent(table, option)
+    return table
+
+
+def _is_table(given: Any) -> bool:
+    return isinstance(_as_table(given), Path | pd.DataFrame)
 
 
 def _absent(path: Path, option: str) -> InputError:
@@ -117,6 +139,33 @@ def _read_object(source: Any, label: str | None, options: ReadOptions) -> Parsed
     return graph
 
 
+def _read_typed(source: Any, nodes: Any, label: str | None, options: ReadOptions) -> Graph | None:
+    """The graph, if `source` and `nodes` describe a typed one."""
+    if object_kind(source) == "dataset" and len(source) == 1:
+        source = source[0]
+    is_read = isinstance(source, TypedGraph)
+    if is_read or object_kind(source) == "heterogeneous":
+        if nodes is not None or (is_read and (label is not None or options.choose_features)):
+            raise InputError("This graph is typed already: give each type its own columns.")
+        return source if is_read else read_hetero(source, label, options)
+    if isinstance(source, Path) and source.is_dir() and _has_own_layout(source):
+        return None
+    source = as_tables(source, "source") if isinstance(source, Mapping) else source
+    layout = find_layout(source, nodes, options)
+    return None if layout is None else read_typed(layout, label, options)
+
+
+def _has_own_layout(folder: Path) -> bool:
+    return is_store(folder) or layouts.find_layout(folder) is not None
+
+
+def is_typed(source: Path, nodes: Any, options: ReadOptions) -> bool:
+    """Whether :func:`load_graph` reads a typed graph from these files."""
+    if source.is_dir() and _has_own_layout(source):
+        return False
+    return find_layout(source, as_tables(nodes, "nodes"), options) is not None
+
+
 def load_graph(
     source: Any,
     nodes: Any = None,
@@ -130,7 +179,8 @@ def load_graph(
 
     Args:
         source: A file, a folder, a dataset's name or a graph in memory. None stands for no edges.
-        nodes: A table of node attributes: a file or a DataFrame.
+        nodes: A table of node attributes: a file or a DataFrame. A typed graph has a list of
+            files, or a mapping from the name of each type to its table.
         root: Where datasets are looked for, and downloaded to.
         label: The column that holds true classes. It is scored and never becomes a feature.
         options: What to do where a guess would be wrong.
@@ -147,15 +197,14 @@ def load_graph(
         >>> graph.ids.tolist(), graph.n_edges, graph.n_features
         (['ann', 'bo', 'cy'], 2, 1)
     """
-    nodes = _as_table(nodes)
-    if isinstance(nodes, Path) and not os.path.exists(nodes):
-        raise _absent(nodes, "nodes")
+    nodes = as_tables(nodes, "nodes")
     if isinstance(nodes, Path) and nodes.suffix.lower() == ".npy" and options.features is None:
         nodes, options = None, replace(options, features=nodes)
-    if not (nodes is None or isinstance(nodes, Path | pd.DataFrame)):
+    several = isinstance(nodes, Mapping) or (isinstance(nodes, list) and all(map(_is_table, nodes)))
+    if not (nodes is None or several or _is_table(nodes)):
         raise InputError(
-            f"nodes is a file or a DataFrame, not a {type(nodes).__name__}. Join several "
-            f"tables on their ids first, and pass a matrix of features with {spell('features')}.",
+            f"nodes is a file or a DataFrame, not a {type(nodes).__name__}. Pass a matrix of "
+            f"features with {spell('features')}.",
             option="nodes",
         )
     if source is None and nodes is None:
@@ -172,12 +221,16 @@ def load_graph(
                 graph = load_graph(folder, nodes, None, label, options, transformer, read_edges)
             graph.info.files = [source, *(f for f in graph.info.files if f.parent != folder)]
             return graph
+    source = _as_table(source)
+    if (typed := _read_typed(source, nodes, label, options)) is not None:
+        return typed
+    if isinstance(source, Path):
         found = (
             open_store(source) if is_store(source) else _read_path(source, nodes, label, options)
         )
     elif isinstance(source, Graph):
         found = source
-    elif (source := _as_table(source)) is not None and not isinstance(source, pd.DataFrame):
+    elif source is not None and not isinstance(source, pd.DataFrame):
         found = _read_object(source, label, options)
     if found is None:
         if transformer is not None:  # In a few rows, any of its columns could pass for the ids.

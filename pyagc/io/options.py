@@ -40,6 +40,7 @@ class ReadOptions:
         describe_only: Columns that explain the clusters but give no features.
         column_weight: How much some columns count, where every other counts 1.
         known: A column with the group of some nodes, blank for the others. It steers a fit.
+        relation_column: The column that names the kind of each edge, which makes a typed graph.
 
     Example:
         >>> import pandas as pd
@@ -73,6 +74,7 @@ class ReadOptions:
     describe_only: Sequence[str] = ()
     column_weight: Mapping[str, float] = field(default_factory=dict)
     known: str | None = None
+    relation_column: str | None = None
 
     def __post_init__(self) -> None:
         for name in ("columns", "drop", "describe_only"):

@@ -17,6 +17,7 @@ from pyagc.methods.encoders import get_encoder, list_encoders, register_encoder
 from pyagc.methods.procedure import Output, Procedure
 from pyagc.methods.registry import Method, get_method, list_methods, register_method
 from pyagc.methods.trained import TrainedProcedure
+from pyagc.methods.typed import polynormer as typed_polynormer
 
 __all__ = [
     "Method",
@@ -42,6 +43,7 @@ for _family in (
     presmoothed,
     sdcn,
     smoothed,
+    typed_polynormer,
     walkers,
 ):
     for _method in _family.METHODS:

@@ -139,7 +139,6 @@ POLYNORMER = Method(
     trainable=True,
 )
 METHODS = [
-    POLYNORMER,
     Method(
         "selector",
         WithSelector,

@@ -59,7 +59,7 @@ def encoder_method(
     summary: str,
     citation: str,
     defaults: Mapping[str, Any],
-    **abilities: bool,
+    **abilities: Any,
 ) -> Method:
     """The entry of a model that trains an encoder. `defaults` go over the shared settings.
 

@@ -4,10 +4,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from pyagc.graph import Graph
 from pyagc.methods.procedure import Procedure
 from pyagc.methods.settings import overlay
 from pyagc.utils.errors import InputError, unknown_name
 from pyagc.utils.runtime import Runtime
+from pyagc.utils.spelling import spell
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Method:
         generalises: Whether a fitted model can assign the nodes of another graph.
         uses_fields: Whether its graph comes with the other ``fields`` of a ``Data``.
         uses_edges: Whether the edges have any say.
+        typed: Builds a procedure that tells types and relations apart, from settings, a runtime
+            and a schema. Without it, a typed graph reaches `procedure` as one weighted graph.
     """
 
     name: str
@@ -46,11 +50,26 @@ class Method:
     generalises: bool = True
     uses_fields: bool = False
     uses_edges: bool = True
+    typed: Callable[[Mapping[str, Any], Runtime, Mapping[str, Any]], Procedure] | None = None
 
     @property
     def takes_encoder(self) -> bool:
         """Whether it works with any registered encoder."""
         return "encoder" in self.defaults
+
+    def check(self, graph: Graph) -> None:
+        """Refuse a graph that lacks what the method needs."""
+        if self.needs_features and graph.features is None:
+            raise InputError(
+                f"The method {self.name} needs node features, and the graph has none. Add them "
+                f"with {spell('nodes')} or {spell('features')}, or use the method auto.",
+                option="features",
+            )
+        if self.needs_edges and graph.n_edges == 0:
+            raise InputError(
+                f"The method {self.name} needs edges, and the graph has none. Use the method auto.",
+                option="method",
+            )
 
     def settings(self, overrides: Mapping[str, Any]) -> dict[str, Any]:
         """The defaults overlaid with `overrides`, whose names and types are checked."""

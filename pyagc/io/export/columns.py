@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 
 from pyagc.graph import Graph
 from pyagc.io.export.cells import XML_TYPES, value_text
@@ -69,6 +70,18 @@ def member_columns(
     ids = np.arange(graph.n_nodes) if graph.ids is None else np.asarray(graph.ids)
     ours = {"node": pd.Series(ids), **result_columns(clusters, confidence, explanation, "name")}
     return ours | user_columns(graph, ours)
+
+
+def membership_columns(graph: Graph, memberships: sp.csr_array) -> Columns:
+    """``node``, ``cluster`` and ``strength``: node by node, from its strongest."""
+    entries = memberships.tocoo()
+    order = np.lexsort((-entries.data, entries.row))
+    rows, strengths = entries.row[order], entries.data[order].astype(np.float64)
+    return {
+        "node": pd.Series(rows if graph.ids is None else np.asarray(graph.ids)[rows]),
+        "cluster": pd.Series(entries.col[order], dtype=np.int64),
+        "strength": pd.Series(strengths).round(_DECIMALS),
+    }
 
 
 def summary_columns(description: pd.DataFrame) -> Columns:

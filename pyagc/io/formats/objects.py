@@ -55,17 +55,12 @@ def from_object(obj: Any, options: ReadOptions, label: str | None = None) -> Par
             f"This {type(obj).__name__} holds {len(obj)} items, and one graph is clustered at a "
             "time. Pass one of them, such as graphs[0]; features go in the keyword `features`."
         )
-    if kind == "heterogeneous":
-        raise InputError(
-            "A HeteroData has several types of node and edge. Pass data.to_homogeneous(), or a "
-            "Data built from one node type and the edges within it."
-        )
     if kind == "PyG Data" and getattr(obj, "num_graphs", 1) > 1:
         raise InputError(
             f"This Batch holds {obj.num_graphs} graphs, and one graph is clustered at a time. "
             "Pass batch[0], or Data(x=batch.x, edge_index=batch.edge_index) to treat them as one."
         )
-    if kind is None:
+    if kind in (None, "heterogeneous"):
         return None
     read = {
         "PyG Data": read_data,

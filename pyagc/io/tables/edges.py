@@ -27,6 +27,7 @@ _FEW_ROWS, _FIRST_COLUMNS = 200, 6
 # Two columns hold the same ids if they share so many names, and such a part of the first's.
 _LEAST_SHARED, _LEAST_SHARED_PART = 3, 0.3
 _LEAST_FLOAT_IDS = 3
+_RELATION_WORDS = ("relation", "relationship", "edge_type")
 _ARROWS = ("->", "-->", "--", "-", "<->", "=>", "→")
 
 
@@ -165,7 +166,7 @@ def _check_end(table: Table, role: str, name: str, other: str) -> None:
 
 
 class EdgeColumns:
-    """The columns of one table that make its edges.
+    """The columns of one table that make its edges. If they are `typed`, ids get no spaces.
 
     Attributes:
         ends: The positions of the source and target columns.
@@ -173,15 +174,20 @@ class EdgeColumns:
         weight: The position of the weight column, if there is one.
     """
 
-    def __init__(self, table: Table, options: ReadOptions, info: ReadInfo) -> None:
+    def __init__(
+        self, table: Table, options: ReadOptions, info: ReadInfo, typed: bool = False
+    ) -> None:
         self.table, self.options, self._info = table, options, info
+        self._lines: list[np.ndarray] = []
         self.ends = find_endpoints(table, options, info)
         self._floats = self._float_end(info)
         source, target = (table.names[at] for at in self.ends)
         self.spaces = headings.space(source), headings.space(target)
-        if options.bipartite and self.spaces[0] == self.spaces[1]:
+        if typed:
+            self.spaces = None, None
+        elif options.bipartite and self.spaces[0] == self.spaces[1]:
             self.spaces = (source, target) if table.has_header else ("source", "target")
-        if self.spaces[0] == self.spaces[1]:
+        elif self.spaces[0] == self.spaces[1]:
             self._warn_of_two_kinds(info)
         self._warn_of_lists(info)
         self.weight = find_weight(table, self.ends, options, info)
@@ -191,7 +197,10 @@ class EdgeColumns:
             note += f" (change with {', '.join(map(spell, guessed))})"
         unused = [n for i, n in enumerate(table.names) if i not in (*self.ends, self.weight)]
         listed = ", ".join(map(quote, unused[:_MAX_LISTED]))
-        info.note(f"{note}. Not used: {listed}." if unused else f"{note}.")
+        if unused or guessed or weight or not typed:
+            info.note(f"{note}. Not used: {listed}." if unused else f"{note}.")
+        if not table.aside and (kinds := [n for n in unused if n.lower() in _RELATION_WORDS]):
+            info.note(f"To weigh each kind of link, use {spell('relation_column', kinds[0])}.")
 
     def _guessed(self) -> list[str]:
         """The options that would overrule a choice which neither they nor the header made."""
@@ -265,6 +274,21 @@ class EdgeColumns:
         ]
         return without_totals(self.table, chunk, outer[totals], self._info)
 
+    def whole(self) -> tuple[pa.Array, pa.Array, np.ndarray | None]:
+        """All that :meth:`chunks` yields, at once."""
+        parts = list(self.chunks())
+        source, target = (
+            pa.concat_arrays([pa.array([], pa.large_string()), *(part[side] for part in parts)])
+            for side in (0, 1)
+        )
+        weights = [part[2] for part in parts if part[2] is not None]
+        return source, target, np.concatenate(weights) if weights else None
+
+    def aside(self, key: str) -> tuple[pa.Array, np.ndarray]:
+        """For the edges that have been read, the cells of a column that is aside, and the lines."""
+        lines, chunk = np.concatenate([np.zeros(0, np.int64), *self._lines]), self.table.aside[key]
+        return chunk.columns[0].take(np.searchsorted(chunk.lines, lines)), lines
+
     def chunks(self) -> Iterator[tuple[pa.Array, pa.Array, np.ndarray | None]]:
         """Yield the ids at both ends of some edges, and their weights."""
         table, decimal = self.table, self.options.decimal
@@ -289,6 +313,8 @@ class EdgeColumns:
                     self._ids(chunk, at, space)
                     for at, space in zip(self.ends, self.spaces, strict=True)
                 )
+                if table.aside:
+                    self._lines.append(chunk.lines)
                 yield source, target, weights
         if n_bad and self.weight is not None:
             line, cell = first_bad

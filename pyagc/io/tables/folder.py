@@ -77,18 +77,26 @@ def _note_unread(titles: list[str], info: ReadInfo) -> None:
         )
 
 
-def pair_files(
-    folder: Path, options: ReadOptions, nodes: Path | None, info: ReadInfo
-) -> tuple[list[Path], ...]:
-    """The edge files and node files of a folder. Neo4j's and Spark's may be several each."""
-    files = [
+def table_files(folder: Path) -> list[Path]:
+    """The files of a folder that may be tables."""
+    return [
         file
         for file in sorted(folder.iterdir())
         if file.is_file()
         and Path(plain_name(file)).suffix in _SUFFIXES
         and not file.name.startswith((".", "~$", "_SUCCESS"))
         and not set(name_words.words(file.name)) & _ASIDE
-        and not (nodes and nodes.exists() and file.samefile(nodes))
+    ]
+
+
+def pair_files(
+    folder: Path, options: ReadOptions, nodes: Path | None, info: ReadInfo
+) -> tuple[list[Path], ...]:
+    """The edge files and node files of a folder. Neo4j's and Spark's may be several each."""
+    files = [
+        file
+        for file in table_files(folder)
+        if not (nodes and nodes.exists() and file.samefile(nodes))
     ]
     if not files:
         raise _unpaired(folder, "the folder holds no graph and no table", "not_found")

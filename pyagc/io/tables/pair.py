@@ -42,11 +42,11 @@ class EdgeTables:
     ) -> None:
         self.info = info or ReadInfo("edge table")
         self._nodes, self._options, self._index = nodes, options, IdIndex()
-        self._parts = [EdgeColumns(self._open(source), options, self.info) for source in edges]
-        self._spaces = list(dict.fromkeys(s for part in self._parts for s in part.spaces if s))
+        self.parts = [EdgeColumns(self._open(source), options, self.info) for source in edges]
+        self._spaces = list(dict.fromkeys(s for part in self.parts for s in part.spaces if s))
         self._n_rows = 0
         self._first_uses = np.zeros(2, int)  # Of the first two ids.
-        self.weighted = any(part.weight is not None for part in self._parts)
+        self.weighted = any(part.weight is not None for part in self.parts)
 
     def _open(self, source: Source) -> Table:
         table = (
@@ -99,7 +99,7 @@ class EdgeTables:
         """Yield the provisional positions of both ends of some edges, and their weights."""
         batch: list[tuple[pa.Array, pa.Array, np.ndarray | None]] = []
         size = 0
-        for part in self._parts:
+        for part in self.parts:
             for chunk in part.chunks():
                 batch.append(chunk)
                 size += len(chunk[0])
@@ -122,7 +122,7 @@ class EdgeTables:
     def parsed(self) -> tuple[Parsed, np.ndarray | None]:
         """The graph without its edges, and the final position for each provisional one."""
         known, none = self._index.ids, np.zeros(0, np.int32)
-        first = self._parts[0]
+        first = self.parts[0]
         if not len(known):
             if not self._nodes:
                 no_header = spell("header", False)
@@ -131,7 +131,7 @@ class EdgeTables:
             self.info.note(f"There are no edges in {first.table.title}.", warning=True)
         integers = all(
             pa.types.is_integer(part.table.sample.columns[at].type)
-            for part in self._parts
+            for part in self.parts
             for at in part.ends
         )
         parsed = Parsed(len(known), none, none, info=self.info, n_listed=0)
@@ -153,10 +153,10 @@ class EdgeTables:
 
     def _warn_of_first_row(self, position: np.ndarray | None, n_listed: int) -> None:
         """Warn if a first row that was read as an edge may be names, or the graph's counts."""
-        table, known = self._parts[0].table, self._index.ids
+        table, known = self.parts[0].table, self._index.ids
         if table.has_header or self._options.header is not None or len(known) < 2:
             return
-        cells = (table.sample.columns[at][:1] for at in self._parts[0].ends)
+        cells = (table.sample.columns[at][:1] for at in self.parts[0].ends)
         first, second = (as_text(cell)[0].as_py() for cell in cells)
         unlisted = position is None or bool((position[:2] >= n_listed).all())
         if (self._first_uses == 1).all() and unlisted and self._header_is_open(table):

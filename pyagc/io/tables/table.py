@@ -1,7 +1,7 @@
 """A table from any source, read in chunks that know their line numbers."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
@@ -40,6 +40,7 @@ class Table:
         unit: What the numbers in :attr:`Chunk.lines` count.
         sheet: Its name in a workbook.
         coded: The columns that are typed as categories.
+        aside: Columns that were taken out, whole and with their lines, by what they are for.
     """
 
     where: str
@@ -51,6 +52,7 @@ class Table:
     unit: str = "row"
     sheet: str | None = None
     coded: frozenset[str] = frozenset()
+    aside: Mapping[str, Chunk] = field(default_factory=dict)
 
     @property
     def title(self) -> str:
@@ -74,6 +76,17 @@ class Table:
     def with_rows(self, names: list[str], chunk: Chunk) -> "Table":
         """A table from the same place that holds other columns."""
         return replace(self, names=names, read=lambda: iter([chunk]), has_header=True)
+
+    def setting_aside(self, places: Mapping[str, int]) -> "Table":
+        """The table without the columns at `places`, so that none passes for an end or a weight."""
+        if not places:
+            return self
+        whole = self.whole()
+        kept = [at for at in range(len(self.names)) if at not in places.values()]
+        rest = Chunk([whole.columns[at] for at in kept], whole.lines)
+        aside = {key: Chunk([whole.columns[at]], whole.lines) for key, at in places.items()}
+        names = [self.names[at] for at in kept]
+        return replace(self, names=names, read=lambda: iter([rest]), aside=aside)
 
     def error(
         self, line: int | None, problem: str, remedy: str, option: str | None = None

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import pandas as pd
 import scipy.sparse as sp
 
 from pyagc.features.compressor import Compressor
 from pyagc.graph import Adjacency, Graph
+from pyagc.graph.typed import hashed_ids
 from pyagc.methods.auto.chance import modularity
 from pyagc.methods.auto.smoothed_view import smooth, stepper
 from pyagc.metrics import partition_scores
@@ -205,10 +205,7 @@ def _still_hold(adjacency: Adjacency, labels: np.ndarray, trained: float) -> boo
 
 
 def _hashed_ids(graph: Graph) -> np.ndarray | None:
-    if graph.ids is None:
-        return None
-    text = np.array([str(name) for name in graph.ids], object)
-    return pd.util.hash_array(text, categorize=False).view(np.int64)
+    return None if graph.ids is None else hashed_ids(graph)
 
 
 def _digest(graph: Graph) -> str:

@@ -94,8 +94,9 @@ class Recipe:
         runtime = self.runtime
         with progress("Clustering", 4, runtime.progress) as advance:
             views = self._fit_views(graph, fixed, advance)
-            voters = self._voters(views)
-            panel, self.n_stray = Panel.drawn(voters, runtime.seed), graph.n_nodes - len(voters)
+            wanted = np.arange(graph.n_nodes) if graph.deciding is None else graph.deciding
+            voters = self._voters(views, wanted)
+            panel, self.n_stray = Panel.drawn(voters, runtime.seed), len(wanted) - len(voters)
             second = self._drawn_again(views, fixed, panel.rows)
             embedding = self._assemble(views)
         same = np.array_equal(second, embedding[panel.rows])
@@ -253,12 +254,14 @@ class Recipe:
             self._contrast = Contrast(smoothed[0].shape[1])
             self.history = self._contrast.fit(adjacency, smoothed, steps, self.runtime)
 
-    def _voters(self, views: _Views) -> np.ndarray:
+    def _voters(self, views: _Views, wanted: np.ndarray) -> np.ndarray:
         """The nodes that decide the clusters. Stray ones have no place in the structural view."""
         assert views.communities is not None
         if self.plan.structure and self._roles is None:
-            return settled_nodes(views.graph.adjacency, views.communities[0])
-        return np.arange(views.graph.n_nodes)
+            settled = settled_nodes(views.graph.adjacency, views.communities[0])
+            if len(voters := wanted[np.isin(wanted, settled, kind="table")]):
+                return voters
+        return wanted
 
     def _drawn_again(self, views: _Views, fixed: dict[str, Any], rows: np.ndarray) -> np.ndarray:
         """Some `rows` of the embedding that another seed gives, from the same compressed features.

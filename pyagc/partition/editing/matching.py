@@ -22,6 +22,7 @@ _LEAST_NODES = 5
 _FEWER_OLD = 0.5  # A new group has under this part of the old nodes that are usual around it.
 _CHANCE = 1e-3
 _LEAST_PIECE = 0.2
+_MOST_OF_ONE = 0.6  # A group with more of its old nodes from one cluster is a piece of that.
 _TIMES = 3  # How much a separation must grow for a split, or shrink for a merge.
 # Squared distance between two means over the variance along it. The halves of one Gaussian have 7.
 _APART = 12
@@ -34,7 +35,7 @@ class Matching:
     """Works out each node's cluster in the new graph.
 
     Attributes:
-        old: The earlier embedding.
+        old: The earlier embedding; or None, if the caller has another guard against chance.
         new: The new one.
         old_rows: For each node of the new graph its row in `old`, or ``UNKNOWN``.
         labels: The earlier cluster of each node or ``UNKNOWN``; after :meth:`run`, the new one.
@@ -44,7 +45,7 @@ class Matching:
         merges: For each number that ended in a merge, the cluster that it joined.
     """
 
-    old: np.ndarray
+    old: np.ndarray | None
     new: np.ndarray
     old_rows: np.ndarray
     labels: np.ndarray
@@ -60,6 +61,7 @@ class Matching:
         is_free[pinned] = False
         found = max((level.labels for level in fresh.levels), key=self._agreement)
         self._merge(found, set(kept))
+        self._gather(found, is_free)
         self._split(found, is_free)
         self._find_new(fresh)
         self._move(np.flatnonzero(is_free & (self.labels == before)), fresh.levels[-1].labels)
@@ -85,11 +87,27 @@ class Matching:
             if host == cluster or {host, cluster} <= kept:
                 continue
             then, now = self._separations(self.labels == host, self.labels == cluster)
-            if now < min(then / _TIMES, _APART):
+            if now < _APART and (then is None or now < then / _TIMES):
                 stays, ends = (cluster, host) if cluster in kept else (host, cluster)
                 self.labels[self.labels == ends] = largest[int(homes[cluster])] = stays
                 self.merges = {c: stays if to == ends else to for c, to in self.merges.items()}
                 self.merges[ends] = stays
+
+    def _gather(self, found: np.ndarray, is_free: np.ndarray) -> None:
+        """Number the fresh clusters whose old nodes come from several, and that succeed none."""
+        table, homes = overlap(found, self.labels), plurality(self.labels, found)
+        largest = table.max(axis=1).toarray().ravel()
+        is_mixed = largest < _MOST_OF_ONE * table.sum(axis=1)
+        for cluster in np.setdiff1d(np.flatnonzero(is_mixed), homes):
+            members = (found == cluster) & is_free
+            sources = np.isin(self.labels, self.labels[members]) & (found != cluster)
+            is_most = 2 * members.sum() > table[[cluster]].sum()
+            if is_most and self._have_parted(sources, members):
+                self.labels[members] = self.bear()
+
+    def _have_parted(self, first: np.ndarray, second: np.ndarray) -> bool:
+        then, now = self._separations(first, second)
+        return now > max((then or 0) * _TIMES, _APART)
 
     def _split(self, found: np.ndarray, is_free: np.ndarray) -> None:
         """Number the large pieces that the new fit cuts off, if they have drawn apart."""
@@ -98,8 +116,7 @@ class Matching:
             leaving = inside & (found == piece) & is_free
             if leaving.sum() < _LEAST_NODES:
                 continue
-            then, now = self._separations(inside & (found == main), leaving)
-            if now > max(then * _TIMES, _APART):
+            if self._have_parted(inside & (found == main), leaving):
                 number = self.labels[leaving] = self._number()
                 self.splits[number] = cluster
 
@@ -129,8 +146,10 @@ class Matching:
         known = np.flatnonzero(self.labels != UNKNOWN)
         is_old = self.old_rows[known] != UNKNOWN
         now, rival = _leads(self.new, known, self.labels[known], rows, self.labels[rows])
-        old = self.old_rows[known[is_old]], self.labels[known[is_old]]
-        then, _ = _leads(self.old, *old, self.old_rows[rows], self.labels[rows])
+        then = np.ones(len(rows))
+        if self.old is not None:
+            old = self.old_rows[known[is_old]], self.labels[known[is_old]]
+            then, _ = _leads(self.old, *old, self.old_rows[rows], self.labels[rows])
         # The new fit must agree, by having the node among the rival's members.
         agrees = plurality(found, self.labels)[found[rows]] == rival
         moves = agrees & (now < np.minimum(then - _MOVE, 0))
@@ -152,14 +171,16 @@ class Matching:
         self.next_number += 1
         return self.next_number - 1
 
-    def _separations(self, first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
-        """How far apart the old nodes of two masks were, and are."""
+    def _separations(self, first: np.ndarray, second: np.ndarray) -> tuple[float | None, float]:
+        """How far apart the old nodes of two masks were, if that is known, and are."""
         sides = [np.flatnonzero(mask & (self.old_rows != UNKNOWN)) for mask in (first, second)]
         sides = [rows[sample_rows(len(rows), _PAIR_ROWS)] for rows in sides]
         if min(map(len, sides)) < _LEAST_NODES:
             return 0.0, 0.0
-        then = _separation(*(read_rows(self.old, self.old_rows[rows]) for rows in sides))
-        return then, _separation(*(read_rows(self.new, rows) for rows in sides))
+        now = _separation(*(read_rows(self.new, rows) for rows in sides))
+        if (old := self.old) is None:
+            return None, now
+        return _separation(*(read_rows(old, self.old_rows[rows]) for rows in sides)), now
 
 
 def _pieces(labels: np.ndarray, found: np.ndarray) -> Iterator[tuple[int, int, int]]:

@@ -1,0 +1,1 @@
+"""Typed graphs: from tables, and from PyG's ``HeteroData``."""

@@ -1,0 +1,222 @@
+"""A typed graph from a table per node type and tables of links."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from pyagc.features import headings, values
+from pyagc.features.ids import as_integers, examples, match, warn_of_spellings
+from pyagc.features.values import find
+from pyagc.graph import ReadInfo
+from pyagc.graph.typed import TYPE_COLUMN, TypedGraph
+from pyagc.io.limits import file_error
+from pyagc.io.options import ReadOptions
+from pyagc.io.parsed import Parsed
+from pyagc.io.tables.edges import EdgeColumns
+from pyagc.io.tables.nodes import Nodes, open_nodes, read_nodes
+from pyagc.io.tables.sources import open_table
+from pyagc.io.tables.table import Table
+from pyagc.io.typed.assemble import Links, assemble, check_count
+from pyagc.io.typed.ends import End, check_found, settle_types
+from pyagc.io.typed.layout import Layout, Source, ends_named, type_named
+from pyagc.utils.errors import quote
+from pyagc.utils.spelling import spell
+
+_TYPE_COLUMNS = ("source_type", "target_type")
+_Rows = tuple[End, End, np.ndarray | None]
+
+
+def read_typed(layout: Layout, label: str | None, options: ReadOptions) -> TypedGraph:
+    """Read the tables whole. Each type has its own ids."""
+    info = ReadInfo("typed tables")
+    nodes = {name: _read_type(name, table, options, info) for name, table in layout.nodes.items()}
+    nodes = _by_type_column(nodes, info)
+    tables = {name: part.ids for name, part in nodes.items() if part.ids is not None}
+    rows = [
+        relation
+        for name, table in layout.edges.items()
+        for relation in _read_links(name, table, layout, tables, options, info)
+    ]
+    ends = [end for relation in rows for end in relation[:2]]
+    settle_types(ends, tables)
+    named: dict[str, list[pa.Array]] = defaultdict(list)
+    for end in ends:
+        for name in pd.unique(end.types):
+            named[name].append(ids := end.ids.filter(end.types == name))
+            if name in tables:
+                check_found(end, ids, name, tables[name])
+    for name in [name for name in nodes if name not in named]:
+        problem = f"no link names any of its ids ({examples(tables[name])})"
+        remedy = f"Add its relation, name its ids with {spell('id_column')}, or leave the table out"
+        raise file_error(nodes[name].where, None, problem, remedy, option="id_column")
+    parsed, ids_of = {}, {}
+    for name in dict.fromkeys([*nodes, *named]):
+        parsed[name], ids_of[name] = _with_linked(name, nodes.get(name), named[name], info)
+    links = [each for relation in rows for each in _by_types(*relation, ids_of)]
+    return assemble(parsed, _distinct(links), label, options, info)
+
+
+def _read_type(name: str, source: Source, options: ReadOptions, info: ReadInfo) -> Nodes:
+    table = open_nodes(source, options, info, None)
+    stated = options.id_column
+    if stated is None or headings.match(stated, table.names) is None:
+        stated = next((column for column in table.names if type_named(column, [name])), None)
+        stated = None if headings.match("id", table.names) is not None else stated
+    if len(table.names) == 1:
+        stated = table.names[0]
+    nodes = read_nodes(table, replace(options, id_column=stated), info, None)
+    if nodes.ids is None:
+        remedy = f"Add a column called id, or name it with {spell('id_column')}"
+        raise table.error(None, "it has no column of ids", remedy, "id_column")
+    return nodes
+
+
+def _by_type_column(nodes: dict[str, Nodes], info: ReadInfo) -> dict[str, Nodes]:
+    """One table for all nodes as a table per type, if a column names the types."""
+    if len(nodes) != 1:
+        return nodes
+    (whole,) = nodes.values()
+    at = headings.match(TYPE_COLUMN, list(whole.frame))
+    if at is None or whole.ids is None:
+        return nodes
+    column = whole.frame.columns[at]
+    kinds = values.present(whole.frame[column])
+    if kinds.null_count:
+        problem = f"{kinds.null_count:,} cells of {quote(column)} are empty"
+        raise file_error(whole.where, None, problem, "Give every node its type")
+    check_count(len(kinds.unique()), whole.where)
+    info.note(f"The column {quote(column)} gives each node's type.")
+    parts = {}
+    for name in kinds.unique().to_pylist():
+        rows = np.flatnonzero(find(kinds, [name]) == 0)
+        frame = whole.frame.drop(columns=column).iloc[rows].reset_index(drop=True)
+        filled = [key for key in frame if values.present(frame[key]).null_count < len(rows)]
+        parts[name] = replace(whole, ids=whole.ids.take(rows), frame=frame[filled])
+    return parts
+
+
+def _read_links(
+    name: str,
+    source: Source,
+    layout: Layout,
+    types: Mapping[str, pa.Array],
+    options: ReadOptions,
+    info: ReadInfo,
+) -> Iterator[_Rows]:
+    """The rows of each relation in one table, with the types that any names tell."""
+    table = open_table(source, options, info)
+    if table.path is not None:
+        info.files.append(table.path)
+    table = _with_tags_aside(table, options)
+    weight = options.weight_column
+    if len(layout.edges) > 1 and weight and headings.match(weight, [*table.names, "none"]) is None:
+        options = replace(options, weight_column="none")
+    columns = EdgeColumns(table, replace(options, bipartite=True), info, typed=True)
+    source_ids, target_ids, weights = columns.whole()
+    if not len(source_ids):
+        raise table.error(None, "it has a header but no links", "Check that it was saved whole")
+    tags = {key: _filled(table, key, *columns.aside(key)) for key in table.aside}
+    relations = tags.get("relation", np.full(len(source_ids), name, object))
+    codes, names = pd.factorize(relations)
+    check_count(len(names), table.where)
+    by_header = [type_named(table.names[at], types) for at in columns.ends]
+    for code, relation in enumerate(names):
+        rows = np.flatnonzero(codes == code)
+        pair = []
+        for side, ids in enumerate((source_ids, target_ids)):
+            end = End(table, relation, side, ids.take(rows))
+            named = ends_named(relation, types)
+            if _TYPE_COLUMNS[side] in tags:
+                given = pd.Series(tags[_TYPE_COLUMNS[side]][rows])
+                own = {each: type_named(each, types) or each for each in given.unique()}
+                end.types = given.map(own).to_numpy(object)
+            elif kind := by_header[side] or ((all(named) or layout.by_name) and named[side]):
+                end.set_type(kind)
+            elif layout.by_name and any(named):
+                raise _no_table(table, relation, side, types)
+            pair.append(end)
+        yield pair[0], pair[1], None if weights is None else weights[rows]
+
+
+def _no_table(table: Table, relation: str, side: int, types: Mapping[str, pa.Array]) -> Exception:
+    problem = (
+        f"the {('first', 'last')[side]} part of {quote(relation)} names no table of nodes. Those "
+        f"are {', '.join(map(quote, types))}"
+    )
+    return table.error(None, problem, "Rename the file, or add that table; its ids are enough")
+
+
+def _with_tags_aside(table: Table, options: ReadOptions) -> Table:
+    places = {key: headings.match(key, table.names) for key in _TYPE_COLUMNS}
+    if (stated := options.relation_column) is not None:
+        places["relation"] = headings.position(stated, table.names, "relation_column", table.where)
+    return table.setting_aside({key: at for key, at in places.items() if at is not None})
+
+
+def _filled(table: Table, what: str, cells: pa.Array, lines: np.ndarray) -> np.ndarray:
+    text = values.as_text(cells).fill_null("").dictionary_encode()
+    names = np.array([name.strip() for name in text.dictionary.to_pylist()], object)
+    filled = names[text.indices.to_numpy()]
+    if (blank := filled == "").any():
+        problem = f"the {what.replace('_', ' ')} is empty"
+        raise table.error(lines[blank.argmax()], problem, "Fill it in, or remove the row")
+    return filled
+
+
+def _with_linked(
+    name: str, nodes: Nodes | None, linked: Sequence[pa.Array], info: ReadInfo
+) -> tuple[Parsed, pa.Array]:
+    """The nodes of a type and their ids: those of its table, then those that only links name."""
+    ids, frame = pa.concat_arrays([*linked]).unique(), None
+    if nodes is not None and nodes.ids is not None:
+        lost = ids.filter(match(ids, nodes.ids) < 0)
+        ids = pa.concat_arrays([nodes.ids, lost])
+        frame = nodes.frame.reindex(range(len(ids))) if len(lost) else nodes.frame
+        if len(lost):
+            info.note(
+                f"{len(lost):,} nodes of {quote(name)} appear only in the links ({examples(lost)}) "
+                "and are kept with missing attributes.",
+                warning=True,
+            )
+    warn_of_spellings(ids, info)
+    numbers = as_integers(ids) if nodes is not None and nodes.integers else None
+    own = ids.to_numpy(zero_copy_only=False) if numbers is None else numbers
+    none = np.zeros(0, np.int32)
+    return Parsed(len(ids), none, none, ids=own, table=frame), ids
+
+
+def _by_types(
+    source: End, target: End, weights: np.ndarray | None, ids: Mapping[str, pa.Array]
+) -> Iterator[Links]:
+    """The links of a relation, apart for each pair of types that they join in either order."""
+    ends = pd.DataFrame({"first": source.types, "second": target.types})
+    found: dict[tuple[str, str], list[tuple[np.ndarray, ...]]] = defaultdict(list)
+    for (first, second), rows in ends.groupby(["first", "second"], sort=False).indices.items():
+        a, b = (
+            _positions(e.ids.take(rows), ids[t]) for e, t in ((source, first), (target, second))
+        )
+        if first != second and (second, first) in found:
+            found[second, first].append((b, a, rows))
+        else:
+            found[first, second].append((a, b, rows))
+    for types, parts in found.items():
+        a, b, rows = map(np.concatenate, zip(*parts, strict=True))
+        yield Links(source.relation, types, a, b, None if weights is None else weights[rows])
+
+
+def _positions(ids: pa.Array, among: pa.Array) -> np.ndarray:
+    distinct = ids.unique()
+    return match(distinct, among)[find(ids, distinct)]
+
+
+def _distinct(links: list[Links]) -> list[Links]:
+    """Relations that share a name get their types beside it."""
+    uses = Counter(each.name for each in links)
+    return [
+        each if uses[each.name] == 1 else replace(each, name=f"_{each.name}_".join(each.types))
+        for each in links
+    ]

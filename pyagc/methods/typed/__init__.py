@@ -1,0 +1,1 @@
+"""What lets every method cluster a typed graph: weights for its relations, and shared features."""
