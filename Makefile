@@ -15,11 +15,12 @@ test: lint docs
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --dist loadfile --durations=10
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q --doctest-modules pyagc
 
-lint: $(VENV)/.dev
+lint: $(VENV)/.dev node_modules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
 	$(BIN)/mypy
+	npm run --silent check
 
 docs: $(VENV)/.dev
 	$(BIN)/sphinx-build -q -W --keep-going docs docs/_build
@@ -37,6 +38,10 @@ floors:
 	$(FLOORS)/bin/python -m pip install --quiet -c $(FLOORS)/pins.txt -e ".[excel,anndata,tabular]" \
 	    pytest pytest-xdist hypothesis grimp networkx igraph ogb playwright
 	OMP_NUM_THREADS=1 $(FLOORS)/bin/pytest -q -n auto --dist loadfile
+
+node_modules: package.json
+	npm install --silent --no-audit --no-fund
+	touch $@
 
 $(VENV)/.core: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from pyagc.cli.checkpoints import own_checkpoint
-from pyagc.cli.destination import Destination, Export, NoReport, Overwrite, unused_folder
+from pyagc.cli.destination import Destination, Export, NoReport, NoRows, Overwrite, unused_folder
 from pyagc.cli.parameters import gather
 from pyagc.cli.plugins import Plugins, load_plugins
 from pyagc.cli.results import run_files, show_run, write_run
@@ -59,10 +59,11 @@ def cluster(
     overlap: Annotated[
         bool | None, Option("--overlap", help="Let nodes be in several clusters, or in none.")
     ] = None,
+    no_rows: NoRows = False,
 ) -> None:
     """Find the clusters of a graph, describe them and save the model."""
     destination = Destination(
-        out or unused_folder("run"), export, overwrite, run_files(not no_report)
+        out or unused_folder("run"), export, overwrite, run_files(not no_report), rows=not no_rows
     )
     writes = is_first_process()
     if writes:

@@ -31,6 +31,8 @@ NoReport = Annotated[
     bool, Option("--no-report", help="Skip report.html, summary.csv and names from traits.")
 ]
 
+NoRows = Annotated[bool, Option("--no-rows", help="Leave the nodes' columns out of report.html.")]
+
 PREDICTION = ("clusters.csv", "metrics.json", "embedding.npy", "members.csv", RECORD)
 _MODEL = frozenset({"model.json", "weights.safetensors"})
 
@@ -55,6 +57,7 @@ class Destination:
         export: The file of ``--export``.
         overwrite: Whether earlier results may be replaced.
         files: The names that will be written in `folder`.
+        rows: Whether the page holds the nodes' columns.
         overwrite_export: Whether `export` may be replaced, if that differs from `overwrite`.
     """
 
@@ -63,6 +66,7 @@ class Destination:
     overwrite: bool
     files: Sequence[str] = PREDICTION
     overwrite_export: bool | None = None
+    rows: bool = True
 
     def check(self, inputs: Sequence[Path], graph: "Graph | None" = None) -> None:
         """Refuse places that cannot be written, or whose replacement would lose something."""
@@ -142,7 +146,8 @@ class Destination:
         with atomic_folder(self.folder) as draft:
             yield draft
             written = sorted(os.listdir(draft))
-            RunRecord(written, source, export.name if export and inside else None).write(draft)
+            exported = export.name if export and inside else None
+            RunRecord(written, source, exported, self.rows).write(draft)
             if self.folder.exists():
                 self._check_contents()  # another job may have written here in the meantime
                 own = self._check_own(os.listdir(draft))

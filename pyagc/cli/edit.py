@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from pyagc.cli.destination import Destination, Export, NoReport, Overwrite
+from pyagc.cli.destination import Destination, Export, NoReport, NoRows, Overwrite
 from pyagc.cli.earlier_run import MemoryLimit, MovedNodes, MovedSource, Run, opened, recorded_source
 from pyagc.cli.plugins import Plugins, load_plugins
 from pyagc.cli.printing import show
@@ -37,6 +37,7 @@ def edit(
     nodes: MovedNodes = None,
     memory_limit: MemoryLimit = None,
     plugins: Plugins = None,
+    no_rows: NoRows = False,
 ) -> None:
     """Correct the clusters of a run. The others keep their numbers, names and members.
 
@@ -44,7 +45,7 @@ def edit(
     --move, --rename.
     """
     edits = _edits(split or [], merge or [], move or [], rename or [])
-    if not (edits or undo or listed or export or level is not None):
+    if not (edits or undo or listed or export or no_rows or level is not None):
         raise InputError(
             "Say what to change: --split, --merge, --rename, --move, --from or --undo."
         )
@@ -70,6 +71,7 @@ def edit(
         overwrite or in_place,
         run_files(not no_report, kept),
         overwrite or is_own_export,
+        record.rows and not no_rows,
     )
     destination.check(read.paths())
     with opened(run, read, memory_limit) as model:

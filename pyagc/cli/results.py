@@ -69,7 +69,7 @@ def write_run(
             write(folder / name)
         if description is not None:
             write_csv(folder / "summary.csv", summary_columns(description))
-            write_report(model, folder / "report.html", description=description)
+            write_report(model, folder / "report.html", description, rows=destination.rows)
     return description
 
 
@@ -97,8 +97,15 @@ def show_clusters(destination: Destination, description: "pd.DataFrame | None") 
     if description is not None:
         from pyagc.explain import compact
 
+        show_privacy(destination)
         show()
         show_table(*compact(description))
+
+
+def show_privacy(destination: Destination) -> None:
+    """Say what the page gives away."""
+    if destination.rows:
+        show("report.html holds your rows, but no dropped column; --no-rows leaves them out.")
 
 
 def write_results(

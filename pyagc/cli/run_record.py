@@ -23,11 +23,13 @@ class RunRecord:
         files: The names of the results in the folder, which a later run may replace.
         source: The argument and the flags that read the graph, with absolute paths.
         export: The name of the file of ``--export``, if it is in the folder.
+        rows: False if the page was to hold no columns, which later edits and updates keep to.
     """
 
     files: list[str]
     source: dict[str, Any] | None = None
     export: str | None = None
+    rows: bool = True
 
     def write(self, folder: Path) -> None:
         """Write the record into `folder`."""
@@ -50,4 +52,6 @@ class RunRecord:
         is_whole = isinstance(source, dict | None) and isinstance(export, str | None)
         if not (is_whole and isinstance(files, list)):
             raise InputError(f"{path} is damaged. Restore a copy, or delete it.", kind="damaged")
-        return cls([*files, NAME], source, export and Path(export).name)
+        return cls(
+            [*files, NAME], source, export and Path(export).name, content.get("rows") is not False
+        )

@@ -5,11 +5,12 @@ from typing import Annotated
 
 from typer import Option
 
-from pyagc.cli.destination import Destination, Overwrite, unused_folder
+from pyagc.cli.destination import Destination, NoRows, Overwrite, unused_folder
 from pyagc.cli.inspect import show_reading
 from pyagc.cli.parameters import gather
 from pyagc.cli.plugins import Plugins, load_plugins
 from pyagc.cli.printing import show
+from pyagc.cli.results import show_privacy
 from pyagc.cli.source import Source, reads_graph
 from pyagc.cli.startup import import_estimator
 
@@ -38,13 +39,16 @@ def track(
     out: Annotated[Path | None, Option(help="The folder of results.  [default: tracking]")] = None,
     overwrite: Overwrite = False,
     no_report: Annotated[bool, Option("--no-report", help="Skip report.html.")] = False,
+    no_rows: NoRows = False,
     plugins: Plugins = None,
 ) -> None:
     """Cut dated edges into windows, and follow their clusters under stable numbers."""
     from pyagc.graph.windows import Width
 
     files = [*(f"{name}.csv" for name in (*_TABLES, "names")), "model", "report.html"]
-    destination = Destination(out or unused_folder("tracking"), None, overwrite, files)
+    destination = Destination(
+        out or unused_folder("tracking"), None, overwrite, files, rows=not no_rows
+    )
     destination.check(source.paths())
     width = Width.parse(window)
     import_estimator()
@@ -71,9 +75,11 @@ def track(
         write_csv(folder / "names.csv", names)
         model.save(folder / "model")
         if not no_report:
-            write_report(found.model, folder / "report.html")
+            write_report(found, folder / "report.html", rows=destination.rows)
     show_reading(dated.graph)
     show(repr(found))
     if "nmi" in found.windows:
         show(f"Against the labels: NMI {found.windows['nmi'].mean():.3f}, the mean of the windows.")
     show(f"Results are in {destination.folder}.")
+    if not no_report:
+        show_privacy(destination)

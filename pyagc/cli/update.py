@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from pyagc.cli.destination import Destination, Export, NoReport, Overwrite, unused_folder
+from pyagc.cli.destination import Destination, Export, NoReport, NoRows, Overwrite, unused_folder
 from pyagc.cli.earlier_run import MemoryLimit, Run
 from pyagc.cli.inspect import show_reading
 from pyagc.cli.plugins import Plugins, load_plugins
@@ -46,13 +46,17 @@ def update(
     device: Annotated[str, Option(help="auto, cpu, cuda or mps.")] = "auto",
     memory_limit: MemoryLimit = None,
     plugins: Plugins = None,
+    no_rows: NoRows = False,
 ) -> None:
     """Fit a changed graph. Clusters that go on keep their numbers, names and edits.
 
     The graph is read with the flags of RUN, unless they are given anew.
     """
     folder = out or unused_folder(_stem(run))
-    destination = Destination(folder, export, overwrite, run_files(not no_report, [_CHANGES]))
+    rows = RunRecord.read(run).rows and not no_rows
+    destination = Destination(
+        folder, export, overwrite, run_files(not no_report, [_CHANGES]), rows=rows
+    )
     source = _with_earlier_flags(source, run)
     destination.check(source.paths())
     import_estimator()

@@ -18,7 +18,7 @@ _FIELDS = {
     "split": ({"cluster"}, {"into", "parts"}),
     "merge": ({"clusters"}, set()),
     "rename": ({"names"}, set()),
-    "move": ({"nodes", "to"}, set()),
+    "move": ({"nodes", "to"}, {"within"}),
 }
 
 

@@ -24,8 +24,11 @@ class Editing(Results):
     or by its name. `graph` is the training graph, which a loaded model then keeps.
     """
 
-    def split(self, cluster: int | str, into: int = 2, *, graph: Any = None) -> Self:
-        """Cut a cluster into parts. The largest keeps its number, and the others get new ones."""
+    def split(self, cluster: int | str, into: int | str = 2, *, graph: Any = None) -> Self:
+        """Cut a cluster into parts. The largest keeps its number, and the others get new ones.
+
+        `into` is how many, or ``"next_level"`` for its parts at the next finer level.
+        """
         return self.apply_edits([{"op": "split", "cluster": cluster, "into": into}], graph=graph)
 
     def merge(self, *clusters: Any, graph: Any = None) -> Self:

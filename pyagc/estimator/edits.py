@@ -17,6 +17,7 @@ from pyagc.utils.errors import InputError, quote
 from pyagc.utils.spelling import number_or_name
 
 _LISTED = 20
+_NEXT_LEVEL = "next_level"
 
 
 def apply_edit(fitted: Fitted, edit: Edit) -> Fitted:
@@ -32,10 +33,14 @@ def apply_edit(fitted: Fitted, edit: Edit) -> Fitted:
 
 def _split(fitted: Fitted, partition: Partition, edit: Edit) -> tuple[Partition, Edit]:
     cluster, into = cluster_number(partition.current, edit["cluster"]), edit.get("into", 2)
-    if not _is_whole(into) or into < 2:
-        raise InputError(f"A cluster is split into 2 parts or more, not {into!r}.", option="into")
-    runtime = fitted.procedure.runtime
-    edited = edits.split(partition, fitted.curation.embedding, cluster, int(into), runtime)
+    embedding, runtime = fitted.curation.embedding, fitted.procedure.runtime
+    if isinstance(into, str) and into == _NEXT_LEVEL:
+        edited = edits.split_by_level(partition, embedding, cluster)
+    elif _is_whole(into) and into >= 2:
+        edited = edits.split(partition, embedding, cluster, into := int(into), runtime)
+    else:
+        message = f"A cluster is split into 2 parts or more, or by {_NEXT_LEVEL!r}; not {into!r}."
+        raise InputError(message, option="into")
     parts = [cluster, *range(partition.current.next_number, edited.current.next_number)]
     if (recorded := edit.get("parts", parts)) != parts:
         raise InputError(
@@ -43,7 +48,7 @@ def _split(fitted: Fitted, partition: Partition, edit: Edit) -> tuple[Partition,
             f"would be {parts}. Make the edits on the run that they came from, and then update it.",
             option="edits",
         )
-    return edited, {"cluster": cluster, "into": int(into), "parts": parts}
+    return edited, {"cluster": cluster, "into": into, "parts": parts}
 
 
 def _merge(fitted: Fitted, partition: Partition, edit: Edit) -> tuple[Partition, Edit]:
@@ -74,8 +79,18 @@ def _move(fitted: Fitted, partition: Partition, edit: Edit) -> tuple[Partition, 
     rows = np.unique(roster.rows([nodes] if is_one else as_list(nodes), "nodes"))
     if not len(rows):
         raise InputError("Name at least one node to move.", option="nodes")
-    edited = edits.move(partition, fitted.curation.embedding, rows, to)
-    return edited, {"nodes": roster.plain(rows), "to": to}
+    record, embedding = {"nodes": roster.plain(rows), "to": to}, fitted.curation.embedding
+    if "within" not in edit:
+        return edits.move(partition, embedding, rows, to), record
+    finest = partition.at(len(partition.levels) - 1)
+    within = cluster_number(finest.current, edit["within"])
+    if (partition.current.labels[finest.current.labels == within] != to).any():
+        raise InputError(
+            f"This move was made on other clusters: {within} is not a part of {to} here. Make the "
+            "edits on the run that they came from, and then update it.",
+            option="edits",
+        )
+    return edits.move(finest, embedding, rows, within), record | {"within": within}
 
 
 def cluster_number(level: Level, cluster: Any) -> int:

@@ -93,7 +93,7 @@ class Fitted:
         output = procedure.fit(graph, k)
         procedure.callbacks = ()
         _check_finite(method, output)
-        assignment = Assignment.fit(output, k, procedure.plain_kmeans, runtime)
+        assignment = Assignment.fit(output, k, procedure.plain_kmeans, procedure.cutting)
         if k_scores:
             scored = replace(assignment.partition, k_scores=k_scores)
             assignment = replace(assignment, partition=scored)
@@ -147,7 +147,7 @@ class Fitted:
 
     def reclustered(self, k: int | None) -> "Fitted":
         """The same embedding, cut into `k` clusters, with no hints or edits."""
-        plain, runtime = self.procedure.plain_kmeans, self.procedure.runtime
+        plain, runtime = self.procedure.plain_kmeans, self.procedure.cutting
         assignment = Assignment.fit(self.output, k, plain, runtime)
         curation = Curation(assignment.partition, self.output.embedding, self.curation.roster)
         return replace(self, assignment=assignment, curation=curation)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pyagc.estimator.clusterer import GraphClusterer
+from pyagc.estimator.results import page_of
 from pyagc.estimator.roster import Roster
 from pyagc.explain.traits import percent
 from pyagc.graph import Graph
@@ -50,6 +51,9 @@ class Tracking:
         lines = self.sentences()
         more = len(lines) - _LISTED
         return "\n".join(lines[:_LISTED] + [f"The events list {more:,} more."] * (more > 0))
+
+    def _repr_html_(self) -> str:
+        return page_of(self)
 
     def sentences(self) -> list[str]:
         """A summary, and then a sentence for each event."""

@@ -14,8 +14,12 @@ from pyagc.explain.similar import most_similar
 from pyagc.explain.why import Basis, Why, explain_node
 from pyagc.graph import Graph
 from pyagc.ops.modes import default_modes
+from pyagc.ops.row_math import read_rows
 from pyagc.partition.editing.router import Router
 from pyagc.utils.errors import InputError, quote
+from pyagc.utils.memory import blocks
+
+_BLOCK_COSTS, _LAST = 2**21, 1e30
 
 
 class Questions(Editing):
@@ -32,7 +36,8 @@ class Questions(Editing):
         self._prepare(graph)
         read, fitted = self._training_graph(None), self._fitted
         row, level = fitted.roster.row(node), fitted.partition.current
-        runner_up, confidence = _runner_up(fitted, row), float(level.confidence[row])
+        runner_up = int(runners_up(fitted, np.array([row]))[0]) if level.n_clusters > 1 else None
+        confidence = float(level.confidence[row])
         basis = _basis(fitted, read, row)
         return explain_node(read, level.labels, row, runner_up, confidence, self.names_, basis)
 
@@ -58,24 +63,30 @@ class Questions(Editing):
         return frame
 
 
-def _runner_up(fitted: Fitted, row: int) -> int | None:
-    """The next best cluster by the rule that predicts; by a like one where that is a head."""
+def runners_up(fitted: Fitted, rows: np.ndarray) -> np.ndarray:
+    """The next best cluster of some nodes; their own, if there is no other.
+
+    It is by the rule that predicts; or by a like one, where that is a head.
+    """
     curation, partition = fitted.curation, fitted.partition
-    labels = partition.current.labels
-    if partition.current.n_clusters == 1:
-        return None
+    labels, numbers = partition.current.labels, partition.current.numbers
+    found = labels[rows]
+    if len(numbers) == 1:
+        return found
     if curation.router is not None:
         boundaries = curation.router.at(partition.level)
     elif (own := fitted.assignment.partition.levels[partition.level].boundaries) is not None:
         boundaries = own
     else:
         boundaries = Router.fit(curation.embedding, labels, [labels], partition.pinned).at(0)
-    # A cluster of a few pinned nodes has no boundary, and comes last.
-    costs = np.full(partition.current.next_number, np.inf)
-    found = boundaries.costs(curation.embedding[[row]])[0]
-    costs[: len(found)] = found
-    others = np.setdiff1d(partition.current.numbers, labels[row])
-    return int(others[costs[others].argmin()])
+    for part in blocks(len(rows), max(_BLOCK_COSTS // partition.current.next_number, 1)):
+        known = boundaries.costs(read_rows(curation.embedding, rows[part]))
+        # A cluster of a few pinned nodes has no boundary, and comes last.
+        costs = np.full((len(known), partition.current.next_number), _LAST)
+        costs[:, : known.shape[1]] = known.clip(max=_LAST)
+        costs[np.arange(len(costs)), found[part]] = np.inf
+        found[part] = numbers[costs[:, numbers].argmin(axis=1)]
+    return found
 
 
 def _basis(fitted: Fitted, graph: Graph, row: int) -> Basis:

@@ -2,7 +2,10 @@
 
 import copy
 import time
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,6 +26,11 @@ from pyagc.utils.errors import InputError, warn
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+def page_of(result: Any) -> str:
+    """The page in a frame. A notebook asks the result itself, so this one call goes up a layer."""
+    return import_module("pyagc.report").explore(result)._repr_html_()
 
 
 class Results(BaseEstimator):
@@ -107,6 +115,17 @@ class Results(BaseEstimator):
         """The edits so far, in the form that :meth:`apply_edits` takes."""
         check_is_fitted(self)
         return copy.deepcopy(list(self._fitted.curation.edits))
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
+        """In a notebook, a model that has its graph shows its page."""
+        if getattr(self, "graph_", None) is None:
+            return super()._repr_mimebundle_(**options)
+        return {"text/plain": repr(self), "text/html": page_of(self)}
+
+    @property
+    def _repr_html_(self) -> Callable[[], str]:
+        has_graph = getattr(self, "graph_", None) is not None
+        return partial(page_of, self) if has_graph else super()._repr_html_
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_fitted")

@@ -9,7 +9,6 @@ import numpy as np
 import scipy.sparse as sp
 
 from pyagc.explain.members import node_names
-from pyagc.graph import Graph
 from pyagc.graph.typed import TypedGraph
 
 _MOST_STEPS = 5_000_000  # Two-step paths from the sample, beyond which they are not followed.
@@ -20,7 +19,11 @@ class Linked(NamedTuple):
 
     column: str
     present: sp.csr_array
-    name: Callable[[int], str]
+    names: Callable[[np.ndarray], list[str]]
+
+    def name(self, row: int) -> str:
+        """That of one."""
+        return self.names(np.array([row]))[0]
 
 
 def linked_terms(graph: TypedGraph, node_type: str, rows: np.ndarray) -> Iterator[Linked]:
@@ -31,15 +34,11 @@ def linked_terms(graph: TypedGraph, node_type: str, rows: np.ndarray) -> Iterato
     for side in sides:
         how = f" ({side.name})" if uses[side.far] > 1 else ""
         near = sp.csr_array(side.links[rows] > 0)
-        yield Linked(f"links to {side.far}{how}", near, partial(_name, graph.types[side.far]))
+        yield Linked(f"links to {side.far}{how}", near, partial(node_names, graph.types[side.far]))
         for onward in graph.sides(side.far):
             steps = np.diff(onward.links.indptr)[near.indices].sum()
             if onward.far not in reached and steps <= _MOST_STEPS:
                 reached.add(onward.far)
                 far = sp.csr_array(near @ (onward.links > 0))
                 column = f"links by {side.far} to {onward.far}"
-                yield Linked(column, far, partial(_name, graph.types[onward.far]))
-
-
-def _name(nodes: Graph, row: int) -> str:
-    return node_names(nodes, np.array([row]))[0]
+                yield Linked(column, far, partial(node_names, graph.types[onward.far]))

@@ -28,6 +28,14 @@ def node_ids(graph: Graph, rows: np.ndarray) -> list[Any]:
     return (rows if graph.ids is None else graph.ids[rows]).tolist()
 
 
+def caption_columns(graph: Graph) -> tuple[str | None, str | None]:
+    """The column that names the nodes, and the one in which they say most of themselves."""
+    columns, raw, typed = columns_of(graph), graph.raw_table, graph.table
+    names = None if raw is None else _name_column(columns, raw)
+    others = [column for column in columns if column.name != names]
+    return names, None if typed is None else _text_column(others, typed)
+
+
 def node_names(graph: Graph, rows: np.ndarray) -> list[str]:
     """What to call some nodes: their cell in a column of names if there is one, or their id."""
     ids = [str(node) for node in node_ids(graph, rows)]
@@ -40,9 +48,8 @@ def node_names(graph: Graph, rows: np.ndarray) -> list[str]:
 
 def node_texts(graph: Graph, rows: np.ndarray) -> list[str]:
     """What some nodes say of themselves, cut short; empty for those with a name, or no text."""
-    table = graph.table
-    has_names = graph.raw_table is not None and _name_column(columns_of(graph), graph.raw_table)
-    if table is None or has_names or (column := _text_column(columns_of(graph), table)) is None:
+    table, (names, column) = graph.table, caption_columns(graph)
+    if table is None or names is not None or column is None:
         return [""] * len(rows)
     return [shorten(text, _LONGEST_TEXT) for text in _texts(table[column].iloc[rows])]
 

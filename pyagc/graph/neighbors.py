@@ -67,11 +67,21 @@ def _approximate(x: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:
     return found
 
 
-def neighbor_graph(points: np.ndarray, k: int) -> Adjacency:
-    """Join each row to its `k` nearest. Past `EXACT_ROWS` rows the search is approximate."""
-    rng, n = np.random.default_rng(0), len(points)
-    x, k = jittered(points, rng), min(k, n - 1)
-    found = nearest_points(x, x, k + 1) if n <= EXACT_ROWS else _approximate(x, k + 1, rng)
+def nearest_others(x: np.ndarray, k: int, exact_rows: int = EXACT_ROWS) -> np.ndarray:
+    """For each row of the jittered `x`, the `k` nearest others in order; or all, if fewer."""
+    return _nearest_others(x, min(k, len(x) - 1), exact_rows, np.random.default_rng(0))
+
+
+def _nearest_others(x: np.ndarray, k: int, exact_rows: int, rng: np.random.Generator) -> np.ndarray:
+    n = len(x)
+    found = nearest_points(x, x, k + 1) if n <= exact_rows else _approximate(x, k + 1, rng)
     others = found != np.arange(n)[:, None]
     others[others.all(axis=1), -1] = False
-    return Adjacency.from_edges(np.repeat(np.arange(n), k), found[others], None, n)
+    return found[others].reshape(n, k)
+
+
+def neighbor_graph(points: np.ndarray, k: int) -> Adjacency:
+    """Join each row to its `k` nearest. Past `EXACT_ROWS` rows the search is approximate."""
+    rng, n, k = np.random.default_rng(0), len(points), min(k, len(points) - 1)
+    found = _nearest_others(jittered(points, rng), k, EXACT_ROWS, rng)
+    return Adjacency.from_edges(np.repeat(np.arange(n), k), found.ravel(), None, n)

@@ -62,6 +62,11 @@ class Procedure(ABC):
         """Whether a given number of clusters is cut by k-means, as papers do it."""
         return True
 
+    @property
+    def cutting(self) -> Runtime:
+        """The runtime with which the embedding is cut into clusters."""
+        return self.runtime
+
     @abstractmethod
     def fit(self, graph: Graph, n_clusters: int | None) -> Output:
         """Learn from `graph`. `n_clusters` is None only if the method does not need it."""

@@ -8,9 +8,10 @@ from pyagc.report.figures import (
     plot_k_scores,
     plot_map,
 )
-from pyagc.report.page import write_report
+from pyagc.report.page import explore, write_report
 
 __all__ = [
+    "explore",
     "export_model",
     "plot_cluster_graph",
     "plot_confusion",

@@ -45,7 +45,9 @@ def explanation(model: GraphClusterer, description: pd.DataFrame | None, path: A
 
 def _drawing(model: GraphClusterer) -> Drawing:
     graph, labels = graph_of(model), model.labels_
-    points = NodeMap.draw(model.embedding_, labels).all_points()
+    points = NodeMap.draw(model.embedding_, graph.adjacency, model.levels_[-1]).all_points(
+        model.embedding_
+    )
     points = (points - points.mean()) * _WIDTH_A_NODE * np.sqrt(len(points))
     colors = np.array([list(bytes.fromhex(color[1:])) for color in palette.COLORS])
     # Gephi's y grows upward, and the page's downward.

@@ -7,9 +7,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from pyagc.estimator import GraphClusterer
 from pyagc.explain.traits import shorten
+from pyagc.ops.row_math import group_means
 from pyagc.report import palette
+from pyagc.report.discs import place_discs
 from pyagc.report.node_map import NodeMap
-from pyagc.report.result import Confusion, cluster_links, graph_of
+from pyagc.report.result import Confusion, cluster_links, graph_of, largest_first
 from pyagc.utils.errors import InputError
 
 if TYPE_CHECKING:
@@ -17,38 +19,40 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MARKERS = dict(zip(palette.SHAPES, "os^Dv", strict=True))
-_MOST_NAMED = 20
+_MOST_NAMED, _MOST_DRAWN = 20, 120
 _PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
 def plot_map(model: GraphClusterer) -> "Figure":
-    """The nodes on a plane, cluster by cluster; of a large graph, a sample."""
-    graph, drawn = graph_of(model), NodeMap.draw(model.embedding_, model.labels_)
-    n, discs = len(drawn.rows), drawn.discs[drawn.rows]
+    """The nodes on a plane, as on the page; of a large graph, a sample."""
+    graph, (numbers, ranks) = graph_of(model), largest_first(model.labels_, _MOST_DRAWN)
+    drawn = NodeMap.draw(model.embedding_, graph.adjacency, model.levels_[-1])
+    n, ranks = len(drawn.rows), ranks[drawn.rows]
     title = "The nodes" if n == graph.n_nodes else f"A sample of {n:,} of {graph.n_nodes:,} nodes"
-    figure, axes = _plane(model, drawn, title)
-    for disc, center in enumerate(drawn.centers):
-        c = drawn.number(disc)
-        points, marker = drawn.points[discs == disc], _MARKERS[palette.shape(c or 0)]
-        area = float(np.clip(20_000 / n, 3, 40))
+    figure, axes = _plane(model, numbers, title)
+    box = {"boxstyle": "round,pad=0.2", "facecolor": "white", "alpha": 0.85, "linewidth": 0}
+    for rank in np.unique(ranks):
+        c, points = [*numbers, None][rank], drawn.points[ranks == rank]
+        area, marker = float(np.clip(20_000 / n, 1, 40)), _MARKERS[palette.shape(c or 0)]
         axes.scatter(points.real, points.imag, area, _color(c), marker=marker, linewidths=0)
-        box = {"boxstyle": "round,pad=0.2", "facecolor": "white", "alpha": 0.85, "linewidth": 0}
-        _number(axes, c, center, len(drawn.centers), bbox=box)
+        middle = np.median(points.real) + 1j * np.median(points.imag)
+        _number(axes, c, points[np.abs(points - middle).argmin()], len(numbers), bbox=box)
     return figure
 
 
 def plot_cluster_graph(model: GraphClusterer) -> "Figure":
     """The clusters as discs, each joined to the three that it has most edges to."""
-    graph, drawn = graph_of(model), NodeMap.draw(model.embedding_, model.labels_)
-    figure, axes = _plane(model, drawn, "The graph of clusters")
-    for link in cluster_links(graph, drawn.discs):
-        ends = drawn.centers[[link.source, link.target]]
+    graph, (numbers, discs) = graph_of(model), largest_first(model.labels_, _MOST_DRAWN)
+    sizes = np.bincount(discs)
+    centers, radii = place_discs(group_means(model.embedding_, discs, len(sizes)), sizes)
+    figure, axes = _plane(model, numbers, "The graph of clusters")
+    for link in cluster_links(graph, discs):
+        ends = centers[[link.source, link.target]]
         axes.plot(ends.real, ends.imag, color="0.65", linewidth=0.5 + 6 * link.strength, zorder=0)
-    for disc, (center, radius) in enumerate(zip(drawn.centers, drawn.radii, strict=True)):
-        c = drawn.number(disc)
+    for c, center, radius in zip([*numbers, None], centers, radii, strict=False):
         rim = center + 0.6 * radius * np.exp(np.linspace(0, 2j * np.pi, 60))
         axes.fill(rim.real, rim.imag, color=_color(c))
-        _number(axes, c, center, len(drawn.centers), color=palette.ink(c or 0))
+        _number(axes, c, center, len(centers), color=palette.ink(c or 0))
     return figure
 
 
@@ -107,13 +111,13 @@ def _axes(title: str, **labels: str) -> tuple["Figure", "Axes"]:
     return figure, figure.add_subplot(title=title, **labels)
 
 
-def _plane(model: GraphClusterer, drawn: NodeMap, title: str) -> tuple["Figure", "Axes"]:
-    """Axes the size of the map, beside a legend of the largest clusters."""
+def _plane(model: GraphClusterer, numbers: list[int], title: str) -> tuple["Figure", "Axes"]:
+    """Axes for a map, beside a legend of the largest clusters."""
     figure, axes = _axes(title, aspect="equal")
     figure.set_size_inches(10, 5.5)
-    axes.set(xlim=(-0.02, drawn.extent.real + 0.02), ylim=(drawn.extent.imag + 0.02, -0.02))
+    axes.invert_yaxis()
     axes.set_axis_off()
-    for c, name in model.describe()["name"].loc[drawn.numbers[:_MOST_NAMED]].items():
+    for c, name in model.describe()["name"].loc[numbers[:_MOST_NAMED]].items():
         axes.plot([], [], _MARKERS[palette.shape(c)], color=_color(c), label=f"{c}  {name}")
     more = f"The largest {_MOST_NAMED}" if model.n_clusters_ > _MOST_NAMED else None
     legend = figure.legend(loc="outside right center", frameon=False, fontsize=9, title=more)

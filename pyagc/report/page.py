@@ -1,6 +1,8 @@
 """``report.html``: one file that needs no network."""
 
 import os
+from dataclasses import dataclass
+from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -10,49 +12,109 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from pyagc._version import __version__
 from pyagc.estimator import GraphClusterer
+from pyagc.estimator.history import Tracking
 from pyagc.explain import traits
-from pyagc.explain.members import node_captions, node_ids
-from pyagc.graph import Graph
-from pyagc.report import charts, node_budget, palette, plain_words
-from pyagc.report.node_map import MOST_DISCS, MOST_NODES, NodeMap
-from pyagc.report.result import Confusion, cluster_links, graph_of
+from pyagc.graph.census import schema
+from pyagc.graph.typed import TypedGraph
+from pyagc.report import charts, flow, palette, plain_words
+from pyagc.report.bundle import bundle
+from pyagc.report.node_map import MOST_NODES
+from pyagc.report.packing import to_json
+from pyagc.report.payload import Payload
+from pyagc.report.result import Confusion, graph_of
 from pyagc.utils.atomic import atomic_file
 from pyagc.utils.errors import InputError
 from pyagc.utils.plural import counted
 
-_MOST_CARDS = 300
-_NODES_A_CARD = 32  # Long ids swell the cards too: they may take half as much room as the nodes.
 _MOST_COLUMNS = 200
-_LONGEST_NAME = 120
+_MOST_IN_NOTEBOOK = 10_000  # Nodes. A notebook saves what it shows.
 
 
 def write_report(
-    model: GraphClusterer, path: str | os.PathLike[str], description: pd.DataFrame | None = None
+    model: GraphClusterer | Tracking,
+    path: str | os.PathLike[str],
+    description: pd.DataFrame | None = None,
+    *,
+    rows: bool = True,
 ) -> None:
-    """Write a page that shows and explains the clusters. It appears whole or not at all.
+    """Write a page to explore and correct the clusters in. It appears whole or not at all.
 
     Args:
-        model: A fitted model.
+        model: A fitted model, or what :func:`~pyagc.track` gave.
         path: The HTML file. An earlier one is replaced.
         description: What ``model.describe()`` gave, perhaps with names of your own in ``name``.
+        rows: Whether the page holds the nodes' columns. It always holds their ids and edges.
 
     Example:
         >>> edges = pd.DataFrame({"source": list("abcdefc"), "target": list("bcaefdd")})
         >>> write_report(GraphClusterer(2, "leiden").fit(edges), "report.html")
     """
-    graph = graph_of(model)
-    if os.path.exists(path) and any(f.exists() and f.samefile(path) for f in graph.info.files):
+    files = graph_of(model.model if isinstance(model, Tracking) else model).info.files
+    if os.path.exists(path) and any(file.exists() and file.samefile(path) for file in files):
         message = f"{path} is a file that the graph was read from. Choose another name."
         raise InputError(message, option="path")
+    page = _render(model, description, rows, MOST_NODES)
+    with atomic_file(path) as draft:
+        draft.write_text(page, encoding="utf-8", errors="replace")
+
+
+@dataclass(frozen=True, repr=False)
+class Framed:
+    """A page, which a notebook shows in a frame of its own."""
+
+    page: str
+    height: int
+
+    def _repr_html_(self) -> str:
+        style = f"width:100%;height:{self.height:d}px;border:0"
+        return f'<iframe title="Clusters" style="{style}" srcdoc="{escape(self.page)}"></iframe>'
+
+
+def explore(model: GraphClusterer | Tracking, *, rows: bool = True, height: int = 760) -> Framed:
+    """The page, for a notebook, with 10,000 nodes at most. A model at the end of a cell shows it.
+
+    Args:
+        model: As for :func:`write_report`.
+        rows: Likewise.
+        height: In pixels.
+    """
+    page = _render(model, None, rows, _MOST_IN_NOTEBOOK)
+    return Framed(page.encode(errors="replace").decode(), height)
+
+
+def _render(
+    result: GraphClusterer | Tracking, description: pd.DataFrame | None, rows: bool, most_nodes: int
+) -> str:
+    tracking = result if isinstance(result, Tracking) else None
+    model = result.model if isinstance(result, Tracking) else result
+    graph = graph_of(model)
+    model._prepare(None)
     description = model.describe() if description is None else description
     description = description.iloc[np.argsort(description["cluster"].to_numpy())]
-    sizes = np.unique(model.labels_, return_counts=True)
+    sizes = np.unique(model._fitted.partition.current.labels, return_counts=True)
     if not np.array_equal(description[["cluster", "size"]].T, sizes):
         message = "The description is of other clusters. Pass all of model.describe()."
         raise InputError(message, option="description")
-    page = _environment().get_template("report.html").render(_context(model, graph, description))
-    with atomic_file(path) as draft:
-        draft.write_text(page, encoding="utf-8", errors="replace")
+    payload, tried = (
+        Payload.of(model, graph, description, rows, most_nodes),
+        sorted(model.k_scores_),
+    )
+    context: dict[str, Any] = {
+        "source": _source_name(graph.info.files),
+        "model": model,
+        "metrics": model.metrics_,
+        "graph": graph,
+        "schema": schema(graph) if isinstance(graph, TypedGraph) else None,
+        "columns": graph.info.columns[:_MOST_COLUMNS],
+        "tracking": tracking,
+        "stream": tracking and flow.Flow.of(tracking),
+        "confusion": Confusion.count(graph, model.labels_) if rows else None,
+        "k_chart": charts.line_chart(tried, [model.k_scores_[k] for k in tried], log_x=True),
+        "loss_chart": charts.line_chart(range(1, len(model.history_) + 1), model.history_),
+        "cuts": payload.cuts,
+        "data": payload.data | ({"earlierEdits": None} if tracking else {}),
+    }
+    return _environment().get_template("report.html").render(context)
 
 
 def _environment() -> Environment:
@@ -63,58 +125,12 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(palette=palette, traits=traits, summary=plain_words, charts=charts)
+    environment.globals.update(palette=palette, summary=plain_words, charts=charts, flow=flow)
+    environment.globals.update(version=__version__, bundle=bundle)
     environment.filters.update(
-        json=node_budget.to_json,
-        counted=counted,
-        percent=traits.percent,
-        shorten=traits.shorten,
-        thousands="{:,}".format,
+        json=to_json, counted=counted, shorten=traits.shorten, thousands="{:,}".format
     )
     return environment
-
-
-def _context(model: GraphClusterer, graph: Graph, description: pd.DataFrame) -> dict[str, Any]:
-    labels, room = model.labels_, node_budget.capacity(graph)
-    drawn = NodeMap.draw(model.embedding_, labels, min(room, MOST_NODES))
-    description = description.sort_values("size", ascending=False, kind="stable")
-    cards = description.head(min(_MOST_CARDS, room // _NODES_A_CARD + 1)).to_dict("records")
-    members = _name_members(graph, cards)
-    searched = np.arange(graph.n_nodes) if graph.n_nodes <= room else members
-    node_data = node_budget.node_data(graph, labels, model.confidence_, drawn, searched)
-    named = description[["cluster", "name"]].head(_MOST_CARDS).itertuples(index=False)
-    names = {int(cluster): traits.shorten(str(name), _LONGEST_NAME) for cluster, name in named}
-    tried = sorted(model.k_scores_)
-    discs = np.column_stack([drawn.centers.real, drawn.centers.imag, drawn.radii])
-    return {
-        "version": __version__,
-        "source": _source_name(graph.info.files),
-        "model": model,
-        "metrics": model.metrics_,
-        "graph": graph,
-        "columns": graph.info.columns[:_MOST_COLUMNS],
-        "cards": cards,
-        "names": names,
-        "sizes": description["size"].head(MOST_DISCS).tolist(),
-        "drawn": drawn,
-        "n_searched": len(node_data["ids"]),
-        "most_discs": MOST_DISCS,
-        "links": cluster_links(graph, drawn.discs),
-        "confusion": Confusion.count(graph, labels),
-        "k_chart": charts.line_chart(tried, [model.k_scores_[k] for k in tried], log_x=True),
-        "loss_chart": charts.line_chart(range(1, len(model.history_) + 1), model.history_),
-        "data": {
-            "nodes": node_data,
-            "total": graph.n_nodes,
-            "names": names,
-            "discs": np.rint(node_budget.GRID * discs).astype(int).tolist(),
-            "numbers": drawn.numbers,
-            "extent": [node_budget.GRID * drawn.extent.real, node_budget.GRID * drawn.extent.imag],
-            "colors": palette.COLORS,
-            "shapes": palette.SHAPES,
-            "others": palette.OTHERS,
-        },
-    }
 
 
 def _source_name(files: list[Path]) -> str:
@@ -123,17 +139,3 @@ def _source_name(files: list[Path]) -> str:
         return files[0].name if files else ""
     folder = files[0].resolve().parent
     return folder.parent.name if folder.name == "raw" else folder.name
-
-
-def _name_members(graph: Graph, cards: list[dict[str, Any]]) -> np.ndarray:
-    """Give each card its members as pairs of id and name. Returns the positions of them all."""
-    fields = ("typical_members", "best_connected")
-    wanted = [node for card in cards for field in fields for node in card[field]]
-    if graph.ids is None:
-        rows = np.unique(wanted)
-    else:
-        rows = np.flatnonzero(pd.Index(graph.ids).isin(wanted))
-    names = dict(zip(node_ids(graph, rows), node_captions(graph, rows), strict=True))
-    for card in cards:
-        card.update({field: [(node, names[node]) for node in card[field]] for field in fields})
-    return rows

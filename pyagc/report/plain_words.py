@@ -8,11 +8,13 @@ import numpy as np
 from pyagc.estimator import GraphClusterer
 from pyagc.explain.traits import percent, shorten
 from pyagc.graph import Graph
+from pyagc.graph.typed import TypedGraph
 from pyagc.utils.plural import counted
 
 STABLE = 0.75  # Hennig's (2007) thresholds for a mean Jaccard overlap.
 DOUBTFUL = 0.6
-_UNSURE = 0.2
+_UNSURE, _MANY_UNSURE = 0.2, 0.05  # A confidence, and a share of the nodes.
+_MAIN_SHARE = 0.15
 _CLOSELY, _PARTLY = 0.5, 0.2  # Modularities.
 _MOST_LISTED = 8
 
@@ -24,6 +26,48 @@ def _listed(items: Sequence[object]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
+def what_was_found(model: GraphClusterer, graph: Graph) -> list[str]:
+    """The first screen: the clusters, what they rest on, and what to doubt."""
+    k, stability = model.n_clusters_, np.asarray(model.stability_)
+    sizes, nodes = np.unique(model.labels_, return_counts=True)[1], counted(graph.n_nodes, "node")
+    if isinstance(graph, TypedGraph) and len(graph.types) > 1:
+        shown = f"the type{'s' * (graph.focus is None)} {_listed(list(graph.spans))}"
+        nodes += f" of {shown}"
+    if k == 1:
+        return [f"All {nodes} are in one cluster."]
+    span = f"{sizes.min():,} to {sizes.max():,}" if np.ptp(sizes) else f"{sizes[0]:,}"
+    lines = [f"{nodes} fall into {k:,} clusters of {span}{_basis(model, graph)}."]
+    if model._parameters["overlap"]:
+        counts = (model.memberships_ > 0).sum(axis=1)
+        several, none = (percent(float(np.mean(each))) for each in (counts > 1, counts == 0))
+        lines.append(f"{several} of the nodes are in several, and {none} in none.")
+    stable, weak = int((stability >= STABLE).sum()), np.flatnonzero(stability < DOUBTFUL).tolist()
+    if stable == k:
+        lines.append("Every cluster is stable.")
+    else:
+        noun = "cluster" if len(weak) == 1 else "clusters"
+        doubt = f"; treat {noun} {_listed(weak)} with caution" if weak else ""
+        lines.append(f"{stable:,} of the clusters {'is' if stable == 1 else 'are'} stable{doubt}.")
+    if (unsure := float(np.mean(model.confidence_ < _UNSURE))) >= _MANY_UNSURE:
+        lines.append(f"{percent(unsure)} of the nodes are borderline.")
+    if (rival := model.metrics_.get("rival_level")) not in (None, model.level_):
+        lines.append(f"Level {rival} is nearly as good.")
+    return lines
+
+
+def _basis(model: GraphClusterer, graph: Graph) -> str:
+    choices = model.metrics_["choices"]
+    shares = choices.get("column_shares", {})
+    columns = _listed([name for name, share in shares.items() if share >= _MAIN_SHARE])
+    if "structure" not in choices:
+        return ""
+    if choices["structure"] == 1:
+        return ", by their edges alone"
+    attributes = f"attributes (mainly {columns})" if columns else "attributes"
+    has_edges = (choices["hops"] or choices["structure"]) and not graph.info.made_edges
+    return f", by their edges and {attributes}" if has_edges else f", by their {attributes}"
+
+
 def what_was_read(graph: Graph) -> list[str]:
     """The size of the graph, and the columns that were used."""
     files = [file.name for file in graph.info.files]
@@ -31,6 +75,9 @@ def what_was_read(graph: Graph) -> list[str]:
     source = f", from {named}" if files else ""
     edges = counted(graph.n_edges, "weighted edge" if graph.weighted else "edge")
     lines = [f"{counted(graph.n_nodes, 'node')} and {edges}{source}."]
+    if isinstance(graph, TypedGraph) and len(graph.types) > 1:
+        counts = counted(len(graph.types), "type"), counted(len(graph.relations), "relation")
+        return [f"A graph of {' and '.join(counts)}{source}."]
     isolated = int(np.count_nonzero(np.diff(graph.adjacency.indptr) == 0))
     if isolated and graph.n_edges:
         lines.append(f"{counted(isolated, 'node')} {'has' if isolated == 1 else 'have'} no edge.")

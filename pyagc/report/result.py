@@ -9,7 +9,7 @@ from pyagc.estimator import GraphClusterer
 from pyagc.explain.description import strongest_links
 from pyagc.graph import Graph
 from pyagc.metrics.partition import shared_scores
-from pyagc.report.node_map import largest_first
+from pyagc.partition.boundaries import numbers_by_size
 from pyagc.utils.errors import InputError
 
 _MOST_ROWS = 40
@@ -25,6 +25,13 @@ def graph_of(model: GraphClusterer) -> Graph:
             "was written beside it, or give it the graph with GraphClusterer.load(path, graph)."
         )
     return model.graph_
+
+
+def largest_first(labels: np.ndarray, most: int) -> tuple[list[int], np.ndarray]:
+    """The `most` largest clusters, and each node's place among them; `most` for all others."""
+    ranks = numbers_by_size(labels)
+    numbers = np.argsort(ranks)[np.count_nonzero(ranks < 0) :]
+    return numbers[:most].tolist(), np.minimum(ranks, most)[labels]
 
 
 @dataclass(frozen=True)

@@ -105,9 +105,11 @@ def test_the_command_line_shows_flags_and_python_keywords(pyagc, people):
 
 
 def test_no_flag_that_is_given_twice_drops_a_value_in_silence(pyagc, people):
-    twice = pyagc("inspect edges.csv --nodes people.csv --nodes=edges.csv")
+    people[["id", "a"]].to_csv("again.csv", index=False)
+    twice = pyagc("inspect edges.csv --nodes people.csv --nodes=again.csv")
     assert twice.status == 2
-    assert "--nodes takes one value, but is given 2 times. Join the tables" in twice.err
+    assert "If the two tables are about the same nodes, join them first" in twice.err
+    assert "--features takes one value" in pyagc("inspect e --features a --features b").err
     twice = pyagc("inspect edges.csv --nodes people.csv --label a --label team --drop b --drop c")
     assert (twice.status, twice.err.count("\n")) == (0, 1)
     assert "--label takes one value, but is given 2 times. Only the last counts." in twice.err

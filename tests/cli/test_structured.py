@@ -50,3 +50,14 @@ def test_track_writes_its_tables_and_names_a_bad_line(pyagc, tmp_path, monkeypat
     assert Path("tracking/report.html").exists()
     Path("mail.csv").write_text(Path("mail.csv").read_text() + "1,2,2026-13-45\n")
     assert f"mail.csv, line {len(edges) + 2}" in pyagc("track mail.csv --time time --window 7D").err
+
+
+def test_no_rows_holds_through_edits_and_updates(pyagc, people):
+    run = pyagc("cluster edges.csv --nodes people.csv --method leiden --out with")
+    assert "report.html holds your rows" in run.out
+    assert "holds your rows" in Path("with/report.html").read_text()
+    run = pyagc("cluster edges.csv --nodes people.csv --method leiden --no-rows")
+    assert "holds your rows" not in run.out
+    assert pyagc("edit run --merge 0,1").status == pyagc("update run edges.csv").status == 0
+    for folder in "run", "run-2":
+        assert '"columns":[]' in Path(folder, "report.html").read_text()

@@ -33,5 +33,5 @@ def test_edits_are_there_and_can_be_undone_and_replayed():
 def test_the_record_of_a_run_gives_its_source():
     record = RunRecord.read(FOLDER)
     source = Source.from_record(record.source)
-    assert (source.nodes, source.label) == (Path("/data/nodes.csv"), "team")
+    assert (source.nodes, source.label) == ([Path("/data/nodes.csv")], "team")
     assert (record.files, record.export) == (["clusters.csv", "model", "run.json"], "clubs.xlsx")

@@ -4,10 +4,18 @@ import numpy as np
 import pandas as pd
 
 from pyagc import GraphClusterer
-from pyagc.estimator.scores import score
-from pyagc.explain import describe_clusters
+from pyagc.estimator.assignment import Assignment
+from pyagc.estimator.clusterer import SAVED_PARAMETERS
+from pyagc.estimator.curation import Curation
+from pyagc.estimator.fitted import Fitted
+from pyagc.estimator.inputs import fingerprint
+from pyagc.estimator.roster import Roster
+from pyagc.estimator.scores import score_levels
 from pyagc.graph import Adjacency, Graph
-from tests.explain.people import embedding_of, graph_of
+from pyagc.methods import Output, get_method
+from pyagc.partition.result import Level, Partition
+from pyagc.utils.runtime import Runtime
+from tests.explain.people import embedding_of, graph_of, people
 
 HOSTILE = [
     "</script><script>window.hacked=1</script>",
@@ -17,23 +25,28 @@ HOSTILE = [
 ]
 
 
-def fitted(graph, labels, embedding=None, warnings=(), history=(), k_scores=None):
-    k = int(labels.max()) + 1
-    model = GraphClusterer()
-    model._fitted, model.graph_, model.labels_, model.n_clusters_ = None, graph, labels, k
-    model.embedding_ = embedding_of(labels) if embedding is None else embedding
-    model.confidence_ = np.linspace(0, 1, len(labels), dtype=np.float32)
-    model.stability_ = np.linspace(1, 0.5, k)
-    model.history_, model.k_scores_ = list(history), k_scores or {}
-    model.metrics_ = score(graph, labels, k) | {
+def fitted(graph, labels, embedding=None, warnings=(), history=(), k_scores=None, others=()):
+    """`others` are further levels, all nested."""
+    embedding = embedding_of(labels) if embedding is None else embedding
+    nested, confidence = (
+        sorted([labels, *others], key=max),
+        np.linspace(0, 1, len(labels), dtype="f"),
+    )
+    levels = tuple(Level(each, confidence, np.linspace(1, 0.5, max(each) + 1)) for each in nested)
+    at = [each is labels for each in nested].index(True)
+    partition = Partition(levels, at, at, k_scores=k_scores or {})
+    method, model = get_method("auto"), GraphClusterer()
+    output = Output(embedding, None, list(history), {"summary": "Clustered as the test wished."})
+    curation = Curation(partition, embedding, Roster.of(graph))
+    parts = method.procedure({}, Runtime()), output, Assignment(partition), curation
+    fit = Fitted(method, *parts, graph.transformer, graph.n_features, fingerprint(graph), None)
+    metrics = score_levels(graph, partition) | {
         "seconds": 1.0,
         "method": "auto",
         "settings": {"n_clusters": None},
-        "choices": {"summary": "Clustered as the test wished."},
         "warnings": list(warnings),
     }
-    figures = model.embedding_, model.confidence_, model.stability_
-    model.describe = lambda: describe_clusters(graph, labels, *figures)
+    model._keep(fit, graph, metrics, {name: getattr(model, name) for name in SAVED_PARAMETERS})
     return model
 
 
@@ -44,11 +57,21 @@ def bare(n, k, edges=True, **fields):
     return fitted(Graph(Adjacency.from_edges(source, target, None, n), **fields), labels)
 
 
+def staff():
+    """Three teams of 40, each of two halves; the first two teams make a division."""
+    table, group = people(40)
+    table.loc[45, "full name"] = "Zoë Åberg"
+    halves = 2 * group + (np.arange(120) % 40 >= 22)
+    embedding = embedding_of(group) + 0.3 * embedding_of(halves)
+    levels = group // 2, halves
+    return fitted(graph_of(table, group), group, embedding, (), [3, 2, 1], {2: 0.1, 3: 0.5}, levels)
+
+
 def hostile():
     """Markup in the ids, a column's name, its values, the classes, a note and a warning."""
     group = np.repeat(np.arange(4), 20)
     values = np.array(HOSTILE)[group]
-    ids = [f"{value}{i}" for i, value in enumerate(values)]
+    ids = ["=1+1", "-5", *(f"{value}{i}" for i, value in enumerate(values[2:]))]
     table = pd.DataFrame({"id": ids, "<b>$\\x$": values, "kind": values})
     graph = graph_of(table, group, "kind")
     graph.info.notes.append(HOSTILE[0])

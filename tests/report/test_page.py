@@ -3,15 +3,18 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics.cluster import contingency_matrix
 from sklearn.neighbors import NearestNeighbors
 
 from pyagc import GraphClusterer, InputError
-from pyagc.report import write_report
+from pyagc.io import ReadOptions, load_graph
+from pyagc.report import payload, write_report
 from pyagc.report.charts import BOTTOM, TOP, line_chart
 from pyagc.report.node_map import NodeMap
+from pyagc.report.packing import size_of
 from pyagc.report.result import Confusion, cluster_links
 from tests.explain.people import embedding_of, graph_of, people
 from tests.graphs import planted
@@ -37,10 +40,10 @@ def test_the_page_says_what_was_read_chosen_and_doubted(tmp_path):
         "300 nodes and 302 edges", "The attributes are salary, office", "The labels (team)",
         "Clustered as the test wished.", "among cuts into 2 to 3", "2 of the 3 clusters are stable",
         "Treat cluster 2 with caution", "No real groups.", "3, chosen", "Training curve",
-        "Against the labels", "secret-a", "Graph of clusters", "Lima", "Person",
+        "Against the labels", "secret-a", "Lima", "Person",
     ):  # fmt: skip
         assert part in page
-    assert "draws a sample" not in page
+    assert "holds a sample" not in page
     assert not re.search(r"https?:|src=|@import", page)
     assert page == written(model, tmp_path)
 
@@ -49,8 +52,8 @@ def test_a_real_fit_is_reported_under_the_users_own_names(tmp_path):
     model = GraphClusterer(4, effort="fast").fit(planted())
     page = written(model, tmp_path, description=model.describe().assign(name=[*"wxyz"]))
     data = data_of(page)
-    assert data["names"] == dict(zip("0123", "wxyz", strict=True))
-    assert data["nodes"]["clusters"] == model.labels_.tolist()
+    clusters = data["levels"][data["level"]]["clusters"]
+    assert {each["number"]: each["name"] for each in clusters} == dict(enumerate("wxyz"))
     with pytest.raises(InputError, match="other clusters"):
         written(model, tmp_path, description=model.describe().head(2))
     model.save(tmp_path / "model")
@@ -65,9 +68,34 @@ def test_long_ids_and_many_clusters_stay_under_five_megabytes(tmp_path):
     ids = np.array([f"{'<語' * 150}{i}" for i in range(n)], object)
     page = written(bare(n, 2_000, ids=ids, labels=np.arange(n) % 300), tmp_path)
     assert len(page.encode()) < 5e6
-    assert "The map draws a sample" in page
-    assert "The search covers only a sample" in page
-    assert "largest of the 2,000 clusters" in page
+    assert f"holds a sample of {len(data_of(page)['ids']):,} of the 20,000 nodes" in page
+
+
+def test_long_text_many_columns_and_many_edges_are_cut_to_fit_and_it_says_so(tmp_path, monkeypatch):
+    monkeypatch.setattr(payload, "_BYTES", ((1, 2), (120_000, 120_000)))
+    rng, group = np.random.default_rng(0), np.arange(300) % 3
+    table = pd.DataFrame(rng.integers(9, size=(300, 70))).add_prefix("count ")
+    table["about"] = [" ".join(f"word{w}" for w in rng.integers(99, size=200)) for _ in group]
+    edges = pd.DataFrame(rng.integers(300, size=(30_000, 2)), columns=["source", "target"])
+    page = written(fitted(load_graph(edges, table.reset_index(names="id")), group), tmp_path)
+    assert size_of(data_of(page)) < 121_000
+    assert len(data_of(page)["ids"]) == 300
+    assert re.search(r"Only \d+ neighbours.*cut to \d+ characters. It lacks 11 columns", page)
+
+
+def test_the_page_holds_rows_unless_told_not_to_and_never_a_dropped_column(tmp_path):
+    table, group = people(10)
+    edges = pd.DataFrame({"source": table["id"], "target": np.roll(table["id"], 1)})
+    table["secret"] = [f"hush{i}" for i in range(30)]
+    model = fitted(load_graph(edges, table, options=ReadOptions(drop=["secret"])), group)
+    page, bare_page = written(model, tmp_path), written(model, tmp_path, rows=False)
+    assert ("holds your rows" in page, table["bio"][7] in page, "hush" in page) == (
+        True,
+        True,
+        False,
+    )
+    assert ("holds your rows" in bare_page, table["bio"][7] in bare_page) == (False, False)
+    assert data_of(bare_page)["columns"] == []
 
 
 def test_a_failed_write_leaves_the_earlier_page_and_the_input(tmp_path, monkeypatch):
@@ -87,25 +115,30 @@ def test_a_failed_write_leaves_the_earlier_page_and_the_input(tmp_path, monkeypa
     assert [file.read_text("utf-8") for file in tmp_path.iterdir()] == [before]
 
 
-@pytest.mark.parametrize("k", [1, 2, 7, 100])
+@pytest.mark.parametrize("n", [1, 2, 7, 300])
 @pytest.mark.parametrize("embedding", ["apart", "constant", "one column"])
-def test_each_cluster_keeps_to_its_own_disc(k, embedding):
-    labels = np.sort(np.concatenate([np.arange(k), np.random.default_rng(0).zipf(1.5, 300) % k]))
+def test_any_embedding_gives_each_node_a_place_of_its_own(n, embedding):
+    labels = np.arange(n) % 7
     z = embedding_of(labels, 1 if embedding == "one column" else 8) * (embedding != "constant")
-    drawn = NodeMap.draw(z, labels)
-    discs = np.argsort(drawn.numbers)[labels]
-    assert (np.abs(drawn.points - drawn.centers[discs]) <= drawn.radii[discs] * 1.0001).all()
-    gaps = np.abs(drawn.centers - drawn.centers[:, None]) - drawn.radii - drawn.radii[:, None]
-    assert (gaps[~np.eye(k, dtype=bool)] > 0).all()
-    assert np.pi * (drawn.radii**2).sum() > 0.2 * drawn.extent.real * drawn.extent.imag
-    assert len(np.unique(drawn.points.round(4))) > 0.95 * len(labels)
+    points = NodeMap.draw(z, bare(n, 1).graph_.adjacency, labels).points
+    assert 0 <= points.view(float).min() <= points.view(float).max() <= 1
+    assert len(np.unique(points.round(4))) == n
 
 
-def test_groups_inside_a_cluster_lie_together():
-    inner = np.arange(600) % 12
-    points = NodeMap.draw(embedding_of(inner, 32), inner % 2).points
-    nearest = NearestNeighbors().fit(np.column_stack([points.real, points.imag])).kneighbors()[1]
-    assert (inner[nearest] == inner[:, None]).mean() > 0.9
+def purity(points, labels):
+    nearest = (
+        NearestNeighbors(n_neighbors=10).fit(points.view(float).reshape(-1, 2)).kneighbors()[1]
+    )
+    return (labels[nearest] == labels[:, None]).mean()
+
+
+def test_the_map_shows_the_groups_in_the_data_whatever_the_clusters_are():
+    true, poor = np.arange(600) % 12, np.arange(600) // 200
+    z, edges = embedding_of(true, 32), bare(600, 12).graph_.adjacency
+    points = NodeMap.draw(z, edges, poor).points
+    assert np.array_equal(points, NodeMap.draw(z, edges, true).points)
+    assert purity(points, true) > 0.9 > 0.5 > purity(points, poor)
+    assert purity(NodeMap.draw(z, edges, true, 200).all_points(z), true) > 0.9
 
 
 def test_confusion_counts_labelled_nodes_and_sums_the_smallest():

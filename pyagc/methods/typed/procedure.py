@@ -40,6 +40,8 @@ class TypedProcedure(Procedure):
         schema: The name of each type; and of each relation, with its two types.
         weights: The weight of each relation.
         blocks: What makes the features.
+        unsteady: Whether all rests on a few links for each node. Runs of Leiden then differ much,
+            and the default effort takes as many runs and votes as the best.
     """
 
     inner: Procedure
@@ -57,10 +59,16 @@ class TypedProcedure(Procedure):
         self.schema: dict[str, Any] = {}
         self.weights: dict[str, float] = {}
         self.blocks: list[Block] = []
+        self.unsteady = False
 
     @property
     def plain_kmeans(self) -> bool:
         return self.inner.plain_kmeans
+
+    @property
+    def cutting(self) -> Runtime:
+        is_raised = self.unsteady and self.runtime.effort == "default"
+        return replace(self.runtime, effort="best") if is_raised else self.runtime
 
     def fit(self, graph: Graph, n_clusters: int | None) -> Output:
         assert isinstance(graph, TypedGraph)
@@ -73,9 +81,9 @@ class TypedProcedure(Procedure):
         if len(graph.types) > 1:
             self.blocks, shares = fit_blocks(graph, weighing, self.runtime.seed)
         flat = self._flat(graph)
+        is_sparse = 2 * flat.graph.n_edges < _SPARSE_DEGREE * flat.graph.n_nodes
+        self.unsteady = self.method.name == "auto" and flat.graph.features is None and is_sparse
         self._make_inner()
-        if self.method.name == "auto" and flat.graph.features is None:
-            self.inner.runtime = _steadier(self.runtime, flat.graph)
         if self.method.typed is None:
             self.method.check(flat.graph)
         self.inner.callbacks = [partial(_call_on, flat.rows, each) for each in self.callbacks]
@@ -95,7 +103,7 @@ class TypedProcedure(Procedure):
         return self.inner.doubts(output, graph, labels, chosen)
 
     def state(self) -> State:
-        names = "fixed", "focus", "schema", "weights"
+        names = "focus", "schema", "weights", "unsteady"
         state = State(
             {name: getattr(self, name) for name in names} | {"n_blocks": len(self.blocks)}
         )
@@ -106,7 +114,7 @@ class TypedProcedure(Procedure):
 
     def load_state(self, state: State) -> None:
         meta = state.meta
-        self.fixed, self.focus = meta["fixed"], meta["focus"]
+        self.focus, self.unsteady = meta["focus"], meta["unsteady"]
         self.schema, self.weights = meta["schema"], meta["weights"]
         self.blocks = [Block.from_state(state.part(f"block{n}")) for n in range(meta["n_blocks"])]
         self._make_inner()
@@ -114,7 +122,7 @@ class TypedProcedure(Procedure):
 
     def _make_inner(self) -> None:
         if self.method.typed is None:
-            self.inner = self.method.procedure(self.settings, self.runtime)
+            self.inner = self.method.procedure(self.settings, self.cutting)
         else:
             self.inner = self.method.typed(self.settings, self.runtime, self.schema)
 
@@ -159,15 +167,6 @@ class TypedProcedure(Procedure):
             ]
             sentences.append(f"The features are {' and '.join(sources)}.")
         return " ".join(sentences)
-
-
-def _steadier(runtime: Runtime, graph: Graph) -> Runtime:
-    """Links that pass through another type are few for each node, so runs of Leiden differ much.
-
-    Where nothing else counts, it takes the runs of the best effort to even that out.
-    """
-    is_cheap = runtime.effort == "default" and graph.n_edges < _SPARSE_DEGREE * graph.n_nodes / 2
-    return replace(runtime, effort="best") if is_cheap else runtime
 
 
 def _call_on(rows: np.ndarray, callback: Callback, event: Event) -> None:

@@ -54,6 +54,29 @@ def split(
     return edited.with_current(stability=stability)
 
 
+def split_by_level(partition: Partition, embedding: np.ndarray, cluster: int) -> Partition:
+    """Cut a cluster into those of the next finer level. The largest keeps the number."""
+    level, finer = partition.current, partition.levels[partition.level + 1 : partition.level + 2]
+    inside = level.labels == cluster
+    parts, places, sizes = np.unique(
+        (finer[0] if finer else level).labels[inside], return_inverse=True, return_counts=True
+    )
+    if len(parts) < 2:
+        raise InputError(
+            f"No finer level divides cluster {cluster}. Split it into a number of parts instead.",
+            option="into",
+        )
+    numbers = np.empty(len(parts), np.int64)
+    new = level.next_number + np.arange(len(parts) - 1)
+    numbers[np.argsort(-sizes, kind="stable")] = np.r_[cluster, new]
+    labels = level.labels.copy()
+    labels[inside] = numbers[places]
+    edited = relabelled(partition, labels, embedding)
+    stability = edited.current.stability.copy()
+    stability[numbers] = finer[0].stability[parts]
+    return edited.with_current(stability=stability)
+
+
 def merge(partition: Partition, embedding: np.ndarray, clusters: Sequence[int]) -> Partition:
     """Join clusters under the first one's number, and the first name that one was given."""
     level, kept = partition.current, clusters[0]

@@ -51,9 +51,11 @@ class Follower:
             numbers = np.array([matching.bear() for _ in range(now.found.n_clusters)])
             matching.labels = numbers[now.found.labels]
         else:
-            steady, whole = (np.zeros(0, int), set()) if ahead is None else self._unchanged(ahead)
+            steady = np.zeros(0, int)
+            if ahead is not None:
+                steady, matching.partners = self._ahead(ahead)
             pinned = np.flatnonzero(is_old & (np.isin(now.rows, steady) | ~now.present))
-            matching.run(Partition((now.found,)), pinned, whole)
+            matching.run(Partition((now.found,)), pinned, ())
         for ended, host in matching.merges.items():
             self.labels[self.labels == ended] = host
         self.labels[now.rows], self.next_number = matching.labels, matching.next_number
@@ -70,13 +72,12 @@ class Follower:
         )
         return Matching(last.embedding, now.embedding, old_rows, labels, self.next_number)
 
-    def _unchanged(self, ahead: Snapshot) -> tuple[np.ndarray, set[int]]:
-        """The nodes that the next window would not move, and the clusters it would not merge."""
+    def _ahead(self, ahead: Snapshot) -> tuple[np.ndarray, dict[int, int]]:
+        """The nodes that the next window would not move, and the merges that it would make."""
         trial, before = self._matching(ahead, None), self.labels[ahead.rows]
         if (before == UNKNOWN).all():
-            return np.zeros(0, int), set()
+            return np.zeros(0, int), {}
         trial.run(Partition((ahead.found,)), np.zeros(0, int), ())
         # Of a cluster that splits, either part may be the one that keeps its number.
         stays = (trial.labels == before) & ~np.isin(before, list(trial.splits.values()))
-        merging = {*trial.merges, *trial.merges.values()}
-        return ahead.rows[stays], set(before[before != UNKNOWN].tolist()) - merging
+        return ahead.rows[stays], trial.merges

@@ -43,6 +43,7 @@ class Matching:
         born: The numbers of the groups that are new.
         splits: For each number of a piece, the cluster that it left.
         merges: For each number that ended in a merge, the cluster that it joined.
+        partners: If given, only clusters that it maps to the same number may merge.
     """
 
     old: np.ndarray | None
@@ -53,6 +54,7 @@ class Matching:
     born: list[int] = field(default_factory=list)
     splits: dict[int, int] = field(default_factory=dict)
     merges: dict[int, int] = field(default_factory=dict)
+    partners: dict[int, int] | None = None
 
     def run(self, fresh: Partition, pinned: np.ndarray, kept: Collection[int]) -> None:
         """Follow the `fresh` fit. `pinned` nodes stay, and no two `kept` clusters are merged."""
@@ -85,6 +87,8 @@ class Matching:
         for cluster in np.argsort(-sizes, kind="stable")[: (sizes >= _LEAST_NODES).sum()].tolist():
             host = largest.setdefault(int(homes[cluster]), cluster)
             if host == cluster or {host, cluster} <= kept:
+                continue
+            if (to := self.partners) is not None and to.get(host, host) != to.get(cluster, cluster):
                 continue
             then, now = self._separations(self.labels == host, self.labels == cluster)
             if now < _APART and (then is None or now < then / _TIMES):

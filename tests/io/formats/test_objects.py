@@ -8,7 +8,7 @@ import pytest
 import scipy.sparse as sp
 import torch
 from torch_geometric import EdgeIndex
-from torch_geometric.data import Batch, Data, HeteroData
+from torch_geometric.data import Batch, Data
 from torch_geometric.datasets import FakeDataset, KarateClub
 from torch_geometric.utils import to_networkx
 
@@ -120,7 +120,6 @@ def test_data_without_x_or_edge_index():
 @pytest.mark.parametrize(
     ("make", "message"),
     [
-        (HeteroData, "to_homogeneous"),
         (lambda: Batch.from_data_list([Data(x=torch.eye(2))] * 2), r"2 graphs.*batch\[0\]"),
         (lambda: [nx.Graph(), nx.Graph()], r"graphs\[0\]"),
         (lambda: FakeDataset(3, 10), r"3 items.*graphs\[0\]"),

@@ -147,7 +147,8 @@ def test_a_store_refuses_it_and_a_memory_limit_does_not(folder, tmp_path):
 
 
 def test_hetero_data_merges_reversed_relations_and_counts_bare_types():
-    data = HeteroData()
+    with pytest.raises(InputError, match="has no links"):
+        load_graph(data := HeteroData())
     data["paper"].x, data["paper"].y = torch.eye(3), torch.tensor([0, 1, 1])
     data["author"].num_nodes = 2
     data["author", "wrote", "paper"].edge_index = torch.tensor([[0, 1], [2, 0]])
