@@ -1,12 +1,12 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-PIP := $(BIN)/python -m pip install --quiet -c constraints.txt
+PIP := $(BIN)/python -m pip install --quiet --no-compile -c constraints.txt
 # torch_scatter takes about 6 CPU-minutes to build, so its wheel is kept here.
 WHEELS ?= $(HOME)/.cache/pyagc-ci/wheels
 FLOORS ?= build/floors
 
-.PHONY: demo test lint docs scatter floors
+.PHONY: demo test lint docs wheel scatter floors
 
 demo: $(VENV)/.core
 	$(BIN)/python examples/digits.py
@@ -25,9 +25,12 @@ lint: $(VENV)/.dev node_modules
 docs: $(VENV)/.dev
 	$(BIN)/sphinx-build -q -W --keep-going docs docs/_build
 
-scatter: $(VENV)/.dev
+# Without debug symbols it builds sooner.
+wheel: $(VENV)/.core
 	ls $(WHEELS)/torch_scatter-*.whl 2>/dev/null || \
-	    $(BIN)/python -m pip wheel --quiet --no-build-isolation --no-deps -w $(WHEELS) torch_scatter
+	    CFLAGS=-g0 CXXFLAGS=-g0 $(BIN)/python -m pip wheel --quiet --no-build-isolation --no-deps -w $(WHEELS) torch_scatter
+
+scatter: wheel $(VENV)/.dev
 	$(PIP) $(WHEELS)/torch_scatter-*.whl
 	$(BIN)/python -c "import torch_scatter"
 
@@ -45,7 +48,7 @@ node_modules: package.json
 
 $(VENV)/.core: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(PIP) torch
+	$(PIP) torch wheel
 	$(PIP) -e .
 	touch $@
 
