@@ -1,11 +1,12 @@
 """Typed, overlapping and changing graphs: quality, and growth with size."""
 
 import argparse
-import resource
+import re
 import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,7 @@ from pyagc.io import load_graph
 from pyagc.metrics import overlapping_nmi
 
 DISJOINT = ("Cora", "amazon_photo", "sp_primary_school", "eurosis")
-SIZES = {"typed": 10_000, "overlap": 30_000, "track": 5_000}
+SIZES = {"typed": 10_000, "overlap": 30_000, "track": 3_000}
 
 
 def _truth(name: str) -> pd.DataFrame:
@@ -119,6 +120,11 @@ def through_time() -> str:
     return table(["k", "memory", "NMI", "kept"], rows) + "\n\n" + table(header, planted)
 
 
+def _peak() -> float:
+    """In MiB, on Linux. getrusage would count the parent's too."""
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
+
+
 def _cost(kind: str, n: int) -> tuple[float, float]:
     """The CPU seconds of a job, and how far it raised the peak of memory in MiB."""
 
@@ -132,10 +138,9 @@ def _cost(kind: str, n: int) -> tuple[float, float]:
 
     warnings.simplefilter("ignore")
     job(200)
-    before, start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.process_time()
+    before, start = _peak(), time.process_time()
     job(n)
-    grown = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
-    return time.process_time() - start, grown / 1024
+    return time.process_time() - start, _peak() - before
 
 
 def growth() -> str:

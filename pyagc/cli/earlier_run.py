@@ -30,6 +30,11 @@ def recorded_source(run: Path, source: str | None, nodes: list[Path] | None) -> 
     from pyagc.estimator.storage import model_folder
 
     model_folder(run)
+    if "timeline.csv" in RunRecord.read(run).files:
+        raise InputError(
+            f"{run} holds clusters through time, which cannot be edited or asked about. For a run "
+            f"under its numbers: pyagc update {shlex.quote(str(run))} SOURCE."
+        )
     recorded = RunRecord.read(run).source
     if recorded is None and source is None:
         raise InputError(

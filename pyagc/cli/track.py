@@ -68,7 +68,9 @@ def track(
     dated = read_dated(source.source, time, width, *named, source.options())
     destination.check(dated.graph.info.files)
     found = follow_clusters(dated, width, model, memory)
-    with destination.draft(dated.graph, model.labels_, model.confidence_) as folder:
+    with destination.draft(
+        dated.graph, model.labels_, model.confidence_, None, source.record()
+    ) as folder:
         for name in _TABLES:
             write_csv(folder / f"{name}.csv", dict(getattr(found, name).items()))
         names = {"cluster": pd.Series(list(found.names)), "name": pd.Series(found.names.values())}

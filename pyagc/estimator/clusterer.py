@@ -25,10 +25,11 @@ from pyagc.estimator.questions import Questions
 from pyagc.estimator.roster import Roster
 from pyagc.estimator.steering import about_hints, steered
 from pyagc.estimator.storage import write_model
-from pyagc.estimator.typed_input import focused
+from pyagc.estimator.typed_input import focused, under_names
 from pyagc.estimator.updating import shared_rows, updated, warn_of_other_columns
 from pyagc.graph import Graph
 from pyagc.methods import get_method
+from pyagc.methods.typed.procedure import TypedProcedure
 from pyagc.ops.modes import default_modes
 from pyagc.partition.steering.hints import Hints
 from pyagc.training.callbacks import Callback
@@ -232,6 +233,8 @@ class GraphClusterer(ClusterMixin, Questions):
         old, parameters = self._fitted, self._parameters
         method, settings = old.method, old.procedure.settings
         read = (read_with_fields if method.uses_fields else as_graph)(graph, features)
+        if isinstance(old.procedure, TypedProcedure):
+            read = under_names(read, old.procedure.schema)
         read = focused(read, parameters["node_type"], weights := parameters["relation_weight"])
         check_graph(method, settings, read)
         old_rows, hints = shared_rows(old.roster, read), read_hints(read, known, None, None)

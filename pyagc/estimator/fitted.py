@@ -17,7 +17,7 @@ from pyagc.estimator.preflight import make_runtime
 from pyagc.estimator.roster import NoIds, Roster
 from pyagc.estimator.storage import read_model
 from pyagc.estimator.strangers import warn_of_strangers
-from pyagc.estimator.typed_input import as_fitted, transformers_of
+from pyagc.estimator.typed_input import as_fitted, transformers_of, under_names
 from pyagc.features.transformer import FeatureTransformer
 from pyagc.graph import Graph
 from pyagc.graph.typed import TypedGraph
@@ -192,6 +192,7 @@ class Fitted:
         reader = read_with_fields if self.method.uses_fields else as_graph
         graph = reader(source, features, self.transformer)
         if isinstance(self.procedure, TypedProcedure):
+            graph = under_names(graph, self.procedure.schema)
             return as_fitted(graph, self.procedure.focus, self.type_transformers)
         if isinstance(graph, TypedGraph):
             raise InputError("The model was fitted on a graph without types. Fit it on this one.")

@@ -84,6 +84,8 @@ class Step:
     labels: np.ndarray
     splits: dict[int, int]
     merges: dict[int, int]
+    is_thin: bool
+    next_number: int
 
     @classmethod
     def of(cls, window: Window, labels: np.ndarray, matching: Matching) -> Self:
@@ -91,7 +93,8 @@ class Step:
         rows = window.nodes
         figures = {"window": window.number, "start": window.start, "end": window.end}
         figures |= {"n_nodes": len(rows), "n_edges": window.edges.nnz // 2}
-        return cls(figures, rows, labels[rows], matching.splits, matching.merges)
+        changes = matching.splits, matching.merges
+        return cls(figures, rows, labels[rows], *changes, window.is_thin, matching.next_number)
 
 
 @dataclass
@@ -127,20 +130,21 @@ class History:
             yield row
 
     def _events(self) -> Iterator[_Event]:
-        """A cluster that is only absent for a while has not ended."""
+        """A cluster that is only absent for a while, or from a thin window, has not ended."""
         last_seen = {c: at for at, step in enumerate(self.steps) for c in set(step.labels.tolist())}
         splits = {piece: c for step in self.steps for piece, c in step.splits.items()}
         sizes: dict[int, int] = {}
+        n_first = self.steps[0].next_number
         for at, step in enumerate(self.steps):
             window = step.figures["window"]
-            for cluster, size in sizes.items():
-                if cluster in step.merges and last_seen[cluster] == at - 1:
-                    yield window, "merge", cluster, step.merges[cluster], size
-                elif last_seen[cluster] == at - 1:
-                    yield window, "end", cluster, None, size
+            for cluster in [cluster for cluster in sizes if last_seen[cluster] < at]:
+                if cluster in step.merges:
+                    yield window, "merge", cluster, step.merges[cluster], sizes.pop(cluster)
+                elif not step.is_thin:
+                    yield window, "end", cluster, None, sizes.pop(cluster)
             numbers, counts = np.unique(step.labels, return_counts=True)
             for cluster, size in zip(numbers.tolist(), counts.tolist(), strict=True):
-                if at and cluster not in sizes:
+                if cluster not in sizes and cluster >= n_first:
                     event = "split" if cluster in splits else "birth"
                     yield window, event, cluster, splits.get(cluster), size
                 sizes[cluster] = size

@@ -19,7 +19,7 @@ from pyagc.estimator.preflight import check_graph, check_k, make_runtime, method
 from pyagc.estimator.updating import with_confidence
 from pyagc.explain import describe_clusters
 from pyagc.graph import Graph
-from pyagc.graph.windows import DatedGraph, Width, Window, with_memory
+from pyagc.graph.windows import DatedGraph, Width, Window, remembered, with_edges
 from pyagc.io import ReadOptions
 from pyagc.io.dated import read_dated
 from pyagc.methods import get_method
@@ -34,6 +34,8 @@ from pyagc.utils.spelling import spell
 # A window whose nodes have few neighbours cannot show groups alone, and needs more of the past.
 _DEGREES, _MEMORIES = (4, 12), (0.55, 0.0)
 _MOST_MEMORY = 0.95
+# The nodes' columns never change and would hide what does, so they only help out sparse windows.
+_DEGREES_ALONE, _STRUCTURES = (4, 8), (0.7, 1.0)
 
 
 def track(
@@ -114,7 +116,7 @@ def follow_clusters(
         assert now is not None
         graph, fitted, snapshot = now
         matching = follower.follow(snapshot, ahead[2] if ahead and confirms else None)
-        level = _level(matching.labels, snapshot.found, matching.next_number, history.names)
+        level = _level(matching.labels, snapshot.found.current, matching.next_number, history.names)
         history.names |= _new_names(graph, snapshot, level)
         history.steps.append(Step.of(window, follower.labels, matching))
     partition, found = Partition((replace(level, made=dict(history.names)),)), fitted.partition
@@ -125,9 +127,13 @@ def follow_clusters(
     return history.tracking(model)
 
 
+def _degree(windows: list[Window]) -> float:
+    """The neighbours that a node has in a typical window."""
+    return float(np.median([window.edges.nnz / len(window.nodes) for window in windows]))
+
+
 def _usual_memory(windows: list[Window]) -> float:
-    degree = np.median([window.edges.nnz / len(window.nodes) for window in windows])
-    return round(float(np.interp(degree, _DEGREES, _MEMORIES)), 2)
+    return round(float(np.interp(_degree(windows), _DEGREES, _MEMORIES)), 2)
 
 
 def _fits(
@@ -135,19 +141,23 @@ def _fits(
 ) -> Iterator[tuple[Graph, Fitted, Snapshot]]:
     method = get_method(model.method)
     settings = method_settings(method, model.encoder, model.settings)
+    if method.name == "auto" and whole.features is not None and settings["structure"] is None:
+        settings["structure"] = round(
+            float(np.interp(_degree(windows), _DEGREES_ALONE, _STRUCTURES)), 2
+        )
     runtime = make_runtime(model.get_params(deep=False))
     check_graph(method, settings, whole)
     quiet = replace(runtime, progress=False)
     with progress("Tracking", len(windows), runtime.progress) as advance:
-        for stop in range(1, len(windows) + 1):
-            part, rows = with_memory(whole, windows[:stop], memory)
+        for at, window in enumerate(windows):
+            part, rows = with_edges(whole, remembered(windows, at, memory))
             graph, k = as_graph(part), model.n_clusters and min(model.n_clusters, len(rows))
-            present = np.isin(rows, windows[stop - 1].nodes)
+            present = np.isin(rows, window.nodes)
             fitted = Fitted.train(method, settings, quiet, graph, k)
             yield (
                 graph,
                 fitted,
-                Snapshot(rows, present, fitted.output.embedding, fitted.partition.current),
+                Snapshot(rows, present, fitted.output.embedding, fitted.partition),
             )
             advance(1)
 

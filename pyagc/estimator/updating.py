@@ -8,6 +8,7 @@ from pyagc.estimator.changes import Changes
 from pyagc.estimator.curation import Curation
 from pyagc.estimator.fitted import Fitted
 from pyagc.estimator.roster import Roster
+from pyagc.estimator.typed_input import transformers_of
 from pyagc.graph import Graph
 from pyagc.partition.editing.edits import rename
 from pyagc.partition.editing.matching import Matching
@@ -49,8 +50,11 @@ def shared_rows(earlier: Roster, graph: Graph) -> np.ndarray:
 def warn_of_other_columns(old: Fitted, graph: Graph) -> None:
     """Say so if `graph` has features from other columns than the model had."""
     then, now = (
-        {column.name for column in transformer.columns if column.used} if transformer else set()
-        for transformer in (old.transformer, graph.transformer)
+        {column.name for each in transformers if each for column in each.columns if column.used}
+        for transformers in (
+            [old.transformer, *old.type_transformers.values()],
+            [graph.transformer, *transformers_of(graph).values()],
+        )
     )
     said = [
         f"{', '.join(map(quote, sorted(names)[:_LISTED]))} {verb}"

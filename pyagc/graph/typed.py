@@ -165,12 +165,13 @@ def hashed_ids(graph: Graph, prefix: str = "") -> np.ndarray:
 
 
 def _stacked(types: Mapping[str, Graph]) -> Graph:
-    """The nodes of all types. Ids read ``type:id`` if bare ones would clash."""
+    """The nodes of all types. Ids read ``type:id`` if bare ones clash, or are numbers that may."""
     import pandas as pd
 
     ids = np.concatenate([ids_of(graph) for graph in types.values()])
     kinds = np.repeat(np.array([*types], object), [graph.n_nodes for graph in types.values()])
-    if len(set(ids)) < len(ids):
+    numbered = sum(all(map(str.isdecimal, ids[span])) for span in spans_of(types).values())
+    if numbered > 1 or len(set(ids)) < len(ids):
         ids = kinds + ":" + ids
     columns: dict[str, Column] = {}
     renamed = {name: _take_columns(name, graph, columns) for name, graph in types.items()}

@@ -23,6 +23,7 @@ _MONTHS = {"M": 1, "mo": 1, "month": 1, "q": 3, "quarter": 3, "y": 12, "year": 1
 _WIDTH = re.compile(r"(?P<count>[\d.]+(e\d+)?)?\s*(?P<unit>[a-zA-Z]*)")
 _ROUNDING = 1e-9  # So that 0.3 lies in the fourth window of width 0.1.
 _FORGOTTEN = 0.1
+_THIN = 0.25
 
 
 @dataclass(frozen=True)
@@ -68,12 +69,16 @@ class Width:
 
 @dataclass(frozen=True, eq=False)
 class Window:
-    """The edges from `start` to before `end`. Its `number` counts the empty windows too."""
+    """The edges from `start` to before `end`. Its `number` counts the empty windows too.
+
+    It `is_thin` if it has far fewer edges than most, as when the data starts or stops inside it.
+    """
 
     number: int
     start: Any
     end: Any
     edges: sp.csr_array
+    is_thin: bool = False
 
     @property
     def nodes(self) -> np.ndarray:
@@ -115,13 +120,15 @@ class DatedGraph:
                 kind="limit",
                 option="window",
             )
+        usual = np.median(np.diff(starts, append=len(order)))
         for number, rows in zip(used.tolist(), np.split(order, starts[1:]), strict=True):
             weights = None if self.weights is None else self.weights[rows]
             ends = self.source[rows], self.target[rows]
             adjacency = Adjacency.from_edges(*ends, weights, self.graph.n_nodes)
             if adjacency.n_edges:
                 bounds = (self._after(first, n * step) for n in (number, number + 1))
-                yield Window(int(number), next(bounds), next(bounds), adjacency.to_scipy())
+                is_thin = bool(len(rows) < _THIN * usual)
+                yield Window(int(number), next(bounds), next(bounds), adjacency.to_scipy(), is_thin)
 
     def _after(self, first: Any, span: float) -> Any:
         if self.times.dtype.kind == "M":
@@ -130,21 +137,28 @@ class DatedGraph:
         return int(time) if time.is_integer() else time
 
 
-def with_memory(graph: Graph, windows: list[Window], memory: float) -> tuple[Graph, np.ndarray]:
-    """The last of `windows`, with the edges of each earlier one fainter by `memory`.
+def remembered(windows: list[Window], at: int, memory: float) -> sp.csr_array:
+    """The edges of one window, with those of each earlier one fainter by `memory`.
 
-    Returns:
-        The graph of the nodes that have any such edge, and their positions in `graph`.
+    A thin window also has all that the last full one had; or the first, if none came before.
     """
-    edges = windows[-1].edges
-    for age, earlier in enumerate(reversed(windows[:-1]), 1):
+    edges = windows[at].edges
+    if windows[at].is_thin:
+        order = [*range(at - 1, -1, -1), *range(at + 1, len(windows))]
+        full = next((other for other in order if not windows[other].is_thin), None)
+        return edges if full is None else edges + remembered(windows, full, memory)
+    for age, earlier in enumerate(reversed(windows[:at]), 1):
         if memory**age < _FORGOTTEN:
             break
         edges = edges + memory**age * earlier.edges
+    return edges
+
+
+def with_edges(graph: Graph, edges: sp.csr_array) -> tuple[Graph, np.ndarray]:
+    """The graph of the nodes that have any of these `edges`, and their positions in `graph`."""
     rows = np.unique(edges.indices)
     entries = sp.triu(edges[rows][:, rows])
-    is_plain = not graph.weighted and edges is windows[-1].edges
-    weights = None if is_plain else entries.data
+    weights = None if (entries.data == 1).all() else entries.data
     part = replace(
         graph, adjacency=Adjacency.from_edges(entries.row, entries.col, weights, len(rows))
     )

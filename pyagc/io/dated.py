@@ -49,6 +49,11 @@ def read_dated(
         )
     if options.relation_column is not None or not isinstance(nodes, Path | pd.DataFrame | None):
         raise InputError("Clusters are tracked on a graph without types. Give one node table.")
+    if options.known is not None:
+        message = (
+            f"Tracking takes no {spell('known')}. Use {spell('describe_only')} for that column."
+        )
+        raise InputError(message, option="known")
     info = ReadInfo("edge table")
     edges, found = _tables(source, nodes, options, info)
     options = replace(options, sheet=None)

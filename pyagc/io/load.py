@@ -150,6 +150,8 @@ def _read_typed(source: Any, nodes: Any, label: str | None, options: ReadOptions
         return source if is_read else read_hetero(source, label, options)
     if isinstance(source, Path) and source.is_dir() and _has_own_layout(source):
         return None
+    if object_kind(source) == "matrix" and isinstance(source, Mapping):  # SciPy's DOK is a dict.
+        source = source.tocoo()  # type: ignore[attr-defined]
     source = as_tables(source, "source") if isinstance(source, Mapping) else source
     layout = find_layout(source, nodes, options)
     return None if layout is None else read_typed(layout, label, options)

@@ -101,3 +101,19 @@ def test_windows_count_from_the_earliest_time_and_skip_empty_ones(times, window,
 def test_bad_times_name_the_cause_and_the_remedy(times, window, words):
     with pytest.raises(InputError, match=words):
         windows_of(times, window)
+
+
+def test_a_thin_first_or_last_window_is_no_event():
+    edges = sequence([FOUR] * 5)
+    is_kept = edges["time"].between(1, 3) | (edges.index % 40 == 0) & (edges["time"] == 0)
+    found = track(pd.concat([edges[is_kept], edges.tail(1)]), "time", 1, effort="fast")
+    assert (found.events.empty, len(found.names), len(found.model.labels_)) == (True, 4, 160)
+
+
+def test_neither_a_fixed_column_nor_a_given_k_hides_what_happens():
+    merged, born = np.where(FOUR == 2, 1, FOUR), np.where(FOUR < 0, 4, FOUR)
+    nodes = pd.DataFrame({"id": NODES[:160], "team": [f"team {group}" for group in FOUR[:160]]})
+    assert events_of([FOUR, merged, merged], nodes=nodes)[1] == [(1, "merge")]
+    assert events_of([FOUR, born, born], n_clusters=4)[1] == [(1, "birth")]
+    with pytest.raises(InputError, match="takes no known"):
+        events_of([FOUR], nodes=nodes, known="team")

@@ -1,9 +1,11 @@
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score as ari
 
-from pyagc import GraphClusterer, InputError, read_graph
+from pyagc import GraphClusterer, InputError, PyagcWarning, read_graph
 from pyagc.io import load_graph
 from tests.graphs import planted
 from tests.typed_graphs import shop
@@ -122,3 +124,21 @@ def test_kinds_of_link_within_one_type_are_weighed():
     model = GraphClusterer(4).fit(read_graph(edges, relation_column="kind"))
     assert ari(plain.labels[model.node_ids_.astype(int)], model.labels_) > 0.95
     assert model.metrics_["choices"]["relation_weights"]["spam"] < 0.15
+
+
+def test_next_months_files_may_have_other_names_and_nothing_is_warned_of():
+    nodes, links, _ = shop()
+    january = load_graph({"jan": links["customer_product"]}, {k: nodes[k] for k in list(nodes)[:2]})
+    later = {"product": nodes["product"], "customer_feb": nodes["customer"]}
+    february = load_graph({"feb": links["customer_product"]}, later)
+    for node_type in "customer", None:
+        model = GraphClusterer(3, node_type=node_type, effort="fast").fit(january)
+        assert np.array_equal(model.predict(february), model.labels_)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("error", "Other columns")
+            assert model.update(february).changes_.empty
+
+
+def test_labels_of_a_type_that_is_not_clustered_are_warned_of(graph):
+    with pytest.warns(PyagcWarning, match="Ignored 'taste'"):
+        GraphClusterer(3, "leiden", node_type="product").fit(graph)

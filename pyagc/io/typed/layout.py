@@ -21,6 +21,7 @@ from pyagc.utils.spelling import spell
 Source: TypeAlias = Path | pd.DataFrame
 Ends = tuple[str | None, str | None]
 _FILLERS = {"node", "nodes", "edge", "edges", "id", "ids", "table"}
+_IRREGULAR = {"people": "person", "children": "child"}
 _MOST_FILES = 100
 
 
@@ -40,9 +41,14 @@ class Layout:
 
 
 def _key(name: str) -> list[str]:
-    """The words of a name, in the singular."""
-    words = [word for word in name_words.words(name) if word not in _FILLERS]
-    return [word[:-3] + "y" if word.endswith("ies") else word.removesuffix("s") for word in words]
+    """The words of a name, without the endings in which a plural may differ."""
+    words = [_IRREGULAR.get(word, word) for word in name_words.words(name) if word not in _FILLERS]
+    return [word[:2] + word[2:].rstrip("seiy") for word in words]
+
+
+def kind_in(name: str) -> str:
+    """What a column such as ``product_id`` holds."""
+    return " ".join(word for word in name_words.words(name) if word not in _FILLERS) or name
 
 
 def type_named(name: str, types: Collection[str]) -> str | None:
@@ -126,12 +132,17 @@ def _in_folder(
     headers = {stem: _header(file, options) for stem, file in stems.items()}
     if not sure and any(map(name_words.NEO4J.fullmatch, chain(*headers.values()))):
         return None  # Neo4j's own export is read as one graph.
-    named = {stem for stem in stems if all(ends[stem]) or _links_others(stem, headers[stem], names)}
+    keys = {stem: _foreign_keys(stem, headers[stem], names) for stem in stems}
+    referred = {name for stem in stems for name in (*keys[stem], *ends[stem])}
+    named = {s for s in stems if all(ends[s]) or (len(keys[s]) > 1 and s not in referred)}
     plain = {stem for stem in stems if headings.endpoints(headers[stem])}
     half_named = {stem for stem in plain if any(ends[stem])}
-    if not (sure or named or len(half_named) > 1 or (plain and options.relation_column)):
+    has_types = half_named and (len(half_named) > 1 or len(stems) - len(plain) > 1)
+    if not (sure or named or has_types or (plain and options.relation_column)):
         return None
-    edges = {stem: files_by_name[stem] for stem in stems if stem in named | plain}
+    # A table of nodes starts with its own ids, and one of links with another table's.
+    led = {stem for stem in stems if _foreign_keys(stem, headers[stem][:1], names)}
+    edges = {stem: files_by_name[stem] for stem in stems if stem in named | plain | led}
     if not edges:
         remedy = f"Pass the edge file itself, and the node files with {spell('nodes')}"
         raise file_error(folder, None, "the folder holds no edge table", remedy, "not_found")
@@ -146,7 +157,7 @@ def _header(file: Path, options: ReadOptions) -> list[str]:
         return [] if file.suffix in ("", ".txt") else ["unreadable"]  # Reading it will say why.
 
 
-def _links_others(stem: str, header: list[str], names: Collection[str]) -> bool:
-    """Whether the first two columns are named after other tables, as in ``wrote.csv``."""
+def _foreign_keys(stem: str, header: list[str], names: Collection[str]) -> list[str]:
+    """The other tables that columns are named after, as ``user_id`` and ``film_id`` are."""
     others = [name for name in names if name != stem]
-    return len(header) > 1 and all(type_named(column, others) for column in header[:2])
+    return [kind for column in header if (kind := type_named(column, others))]

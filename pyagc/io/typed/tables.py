@@ -3,12 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from pyagc.features import headings, values
+from pyagc.features import headings, name_words, node_kinds, values
 from pyagc.features.ids import as_integers, examples, match, warn_of_spellings
 from pyagc.features.values import find
 from pyagc.graph import ReadInfo
@@ -19,10 +20,10 @@ from pyagc.io.parsed import Parsed
 from pyagc.io.tables.edges import EdgeColumns
 from pyagc.io.tables.nodes import Nodes, open_nodes, read_nodes
 from pyagc.io.tables.sources import open_table
-from pyagc.io.tables.table import Table
+from pyagc.io.tables.table import Chunk, Table
 from pyagc.io.typed.assemble import Links, assemble, check_count
 from pyagc.io.typed.ends import End, check_found, settle_types
-from pyagc.io.typed.layout import Layout, Source, ends_named, type_named
+from pyagc.io.typed.layout import Layout, Source, ends_named, kind_in, type_named
 from pyagc.utils.errors import quote
 from pyagc.utils.spelling import spell
 
@@ -33,8 +34,11 @@ _Rows = tuple[End, End, np.ndarray | None]
 def read_typed(layout: Layout, label: str | None, options: ReadOptions) -> TypedGraph:
     """Read the tables whole. Each type has its own ids."""
     info = ReadInfo("typed tables")
-    nodes = {name: _read_type(name, table, options, info) for name, table in layout.nodes.items()}
-    nodes = _by_type_column(nodes, info)
+    nodes = {
+        kind: part
+        for name, table in layout.nodes.items()
+        for kind, part in _read_types(name, table, len(layout.nodes) == 1, options, info)
+    }
     tables = {name: part.ids for name, part in nodes.items() if part.ids is not None}
     rows = [
         relation
@@ -60,8 +64,29 @@ def read_typed(layout: Layout, label: str | None, options: ReadOptions) -> Typed
     return assemble(parsed, _distinct(links), label, options, info)
 
 
-def _read_type(name: str, source: Source, options: ReadOptions, info: ReadInfo) -> Nodes:
+def _read_types(
+    name: str, source: Source, is_only: bool, options: ReadOptions, info: ReadInfo
+) -> Iterator[tuple[str, Nodes]]:
+    """The nodes of a table. If it `is_only` one, a column may name the type of each."""
     table = open_nodes(source, options, info, None)
+    at = headings.match(TYPE_COLUMN, table.names) if is_only else None
+    if at is None:
+        yield name, _read_type(name, table, options, info)
+        return
+    info.note(f"The column {quote(table.names[at])} gives each node's type.")
+    rest = table.setting_aside({TYPE_COLUMN: at})
+    (cells,), lines = rest.aside[TYPE_COLUMN]
+    codes, kinds = pd.factorize(_filled(table, TYPE_COLUMN, cells, lines))
+    check_count(len(kinds), table.where)
+    for code, kind in enumerate(kinds):
+        rows = rest.whole().select(codes == code)
+        filled = [values.present(each).null_count < len(each) for each in rows.columns]
+        own = Chunk(list(compress(rows.columns, filled)), rows.lines)
+        part = rest.with_rows(list(compress(rest.names, filled)), own)
+        yield kind, _read_type(kind, part, options, info)
+
+
+def _read_type(name: str, table: Table, options: ReadOptions, info: ReadInfo) -> Nodes:
     stated = options.id_column
     if stated is None or headings.match(stated, table.names) is None:
         stated = next((column for column in table.names if type_named(column, [name])), None)
@@ -70,33 +95,12 @@ def _read_type(name: str, source: Source, options: ReadOptions, info: ReadInfo) 
         stated = table.names[0]
     nodes = read_nodes(table, replace(options, id_column=stated), info, None)
     if nodes.ids is None:
-        remedy = f"Add a column called id, or name it with {spell('id_column')}"
+        remedy = (
+            f"Add a column called id, or name it with {spell('id_column')}. If it lists links, "
+            "call its ends source and target"
+        )
         raise table.error(None, "it has no column of ids", remedy, "id_column")
     return nodes
-
-
-def _by_type_column(nodes: dict[str, Nodes], info: ReadInfo) -> dict[str, Nodes]:
-    """One table for all nodes as a table per type, if a column names the types."""
-    if len(nodes) != 1:
-        return nodes
-    (whole,) = nodes.values()
-    at = headings.match(TYPE_COLUMN, list(whole.frame))
-    if at is None or whole.ids is None:
-        return nodes
-    column = whole.frame.columns[at]
-    kinds = values.present(whole.frame[column])
-    if kinds.null_count:
-        problem = f"{kinds.null_count:,} cells of {quote(column)} are empty"
-        raise file_error(whole.where, None, problem, "Give every node its type")
-    check_count(len(kinds.unique()), whole.where)
-    info.note(f"The column {quote(column)} gives each node's type.")
-    parts = {}
-    for name in kinds.unique().to_pylist():
-        rows = np.flatnonzero(find(kinds, [name]) == 0)
-        frame = whole.frame.drop(columns=column).iloc[rows].reset_index(drop=True)
-        filled = [key for key in frame if values.present(frame[key]).null_count < len(rows)]
-        parts[name] = replace(whole, ids=whole.ids.take(rows), frame=frame[filled])
-    return parts
 
 
 def _read_links(
@@ -115,6 +119,10 @@ def _read_links(
     weight = options.weight_column
     if len(layout.edges) > 1 and weight and headings.match(weight, [*table.names, "none"]) is None:
         options = replace(options, weight_column="none")
+    keys = [column for column in table.names if type_named(column, types)]
+    is_told = options.source_column or options.target_column or headings.endpoints(table.names)
+    if len(keys) == 2 and not is_told:
+        options = replace(options, source_column=keys[0], target_column=keys[1])
     columns = EdgeColumns(table, replace(options, bipartite=True), info, typed=True)
     source_ids, target_ids, weights = columns.whole()
     if not len(source_ids):
@@ -123,23 +131,44 @@ def _read_links(
     relations = tags.get("relation", np.full(len(source_ids), name, object))
     codes, names = pd.factorize(relations)
     check_count(len(names), table.where)
-    by_header = [type_named(table.names[at], types) for at in columns.ends]
+    header = [table.names[at] for at in columns.ends]
     for code, relation in enumerate(names):
         rows = np.flatnonzero(codes == code)
-        pair = []
+        pair, told = [], _told_types(table, header, relation, layout, types, options.bipartite)
         for side, ids in enumerate((source_ids, target_ids)):
             end = End(table, relation, side, ids.take(rows))
-            named = ends_named(relation, types)
             if _TYPE_COLUMNS[side] in tags:
                 given = pd.Series(tags[_TYPE_COLUMNS[side]][rows])
                 own = {each: type_named(each, types) or each for each in given.unique()}
                 end.types = given.map(own).to_numpy(object)
-            elif kind := by_header[side] or ((all(named) or layout.by_name) and named[side]):
+            elif kind := told[side]:
                 end.set_type(kind)
-            elif layout.by_name and any(named):
-                raise _no_table(table, relation, side, types)
             pair.append(end)
         yield pair[0], pair[1], None if weights is None else weights[rows]
+
+
+def _told_types(
+    table: Table,
+    header: list[str],
+    relation: str,
+    layout: Layout,
+    types: Mapping[str, pa.Array],
+    bipartite: bool,
+) -> list[str | None]:
+    """The types of the two ends, as far as the `header` or the relation's name tells."""
+    named = ends_named(relation, types)
+    told = [type_named(column, types) for column in header]
+    if all(named) or layout.by_name:
+        told = [first or second for first, second in zip(told, named, strict=True)]
+    if layout.by_name and any(named) and not all(told):
+        raise _no_table(table, relation, told.index(None), types)
+    # Customer 7 is not product 7, even where no table lists the products.
+    for kinds in header, name_words.words(relation):
+        found = [type_named(kind, types) for kind in kinds]
+        are_two = len(kinds) == 2 and (bipartite or node_kinds.are_two_kinds(*kinds))
+        if are_two and not all(told) and (any(found) or not types):
+            return [own or kind_in(kind) for own, kind in zip(found, kinds, strict=True)]
+    return told
 
 
 def _no_table(table: Table, relation: str, side: int, types: Mapping[str, pa.Array]) -> Exception:

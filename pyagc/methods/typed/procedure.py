@@ -149,7 +149,7 @@ class TypedProcedure(Procedure):
         if unknown := [name for name in found if name not in relations]:
             warn(f"The model does not know {', '.join(map(quote, unknown))}, which is ignored.")
         if graph.focus is None and list(graph.types) != types:
-            raise InputError(f"Give the model's types, in its order: {', '.join(types)}.")
+            raise InputError(f"The model knows only the types {', '.join(types)}. Use update.")
         ordered = {name: graph.types[name] for name in types}
         return replace(graph, types=ordered, relations=[found[name] for name in counting])
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from pyagc.partition.editing.matching import Matching
 from pyagc.partition.overlap import UNKNOWN
-from pyagc.partition.result import Level, Partition
+from pyagc.partition.result import Partition
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +27,7 @@ class Snapshot:
     rows: np.ndarray
     present: np.ndarray
     embedding: np.ndarray
-    found: Level
+    found: Partition
 
 
 @dataclass
@@ -48,14 +48,14 @@ class Follower:
         matching = self._matching(now, self._last if ahead is None else None)
         is_old = matching.labels != UNKNOWN
         if not is_old.any():
-            numbers = np.array([matching.bear() for _ in range(now.found.n_clusters)])
-            matching.labels = numbers[now.found.labels]
+            numbers = np.array([matching.bear() for _ in range(now.found.current.n_clusters)])
+            matching.labels = numbers[now.found.current.labels]
         else:
             steady = np.zeros(0, int)
             if ahead is not None:
                 steady, matching.partners = self._ahead(ahead)
             pinned = np.flatnonzero(is_old & (np.isin(now.rows, steady) | ~now.present))
-            matching.run(Partition((now.found,)), pinned, ())
+            matching.run(now.found, pinned, (), at_its_level=True)
         for ended, host in matching.merges.items():
             self.labels[self.labels == ended] = host
         self.labels[now.rows], self.next_number = matching.labels, matching.next_number
@@ -77,7 +77,7 @@ class Follower:
         trial, before = self._matching(ahead, None), self.labels[ahead.rows]
         if (before == UNKNOWN).all():
             return np.zeros(0, int), {}
-        trial.run(Partition((ahead.found,)), np.zeros(0, int), ())
+        trial.run(ahead.found, np.zeros(0, int), (), at_its_level=True)
         # Of a cluster that splits, either part may be the one that keeps its number.
         stays = (trial.labels == before) & ~np.isin(before, list(trial.splits.values()))
         return ahead.rows[stays], trial.merges

@@ -56,12 +56,22 @@ class Matching:
     merges: dict[int, int] = field(default_factory=dict)
     partners: dict[int, int] | None = None
 
-    def run(self, fresh: Partition, pinned: np.ndarray, kept: Collection[int]) -> None:
-        """Follow the `fresh` fit. `pinned` nodes stay, and no two `kept` clusters are merged."""
+    def run(
+        self,
+        fresh: Partition,
+        pinned: np.ndarray,
+        kept: Collection[int],
+        at_its_level: bool = False,
+    ) -> None:
+        """Follow the `fresh` fit: `at_its_level` in use, or else at the one that agrees most.
+
+        `pinned` nodes stay, and no two `kept` clusters are merged.
+        """
         before, is_old = self.labels.copy(), self.old_rows != UNKNOWN
         is_free = is_old.copy()
         is_free[pinned] = False
-        found = max((level.labels for level in fresh.levels), key=self._agreement)
+        levels = [fresh.current] if at_its_level else fresh.levels
+        found = max((level.labels for level in levels), key=self._agreement)
         self._merge(found, set(kept))
         self._gather(found, is_free)
         self._split(found, is_free)
@@ -84,7 +94,9 @@ class Matching:
         """Join clusters that the new fit has as one, and that were apart and no longer are."""
         homes, sizes = plurality(self.labels, found), overlap(self.labels, found).sum(axis=1)
         largest: dict[int, int] = {}
-        for cluster in np.argsort(-sizes, kind="stable")[: (sizes >= _LEAST_NODES).sum()].tolist():
+        # Too few nodes cannot be tested. Where the caller confirms changes, the fit's word counts.
+        least = _LEAST_NODES if self.old is not None else 1
+        for cluster in np.argsort(-sizes, kind="stable")[: (sizes >= least).sum()].tolist():
             host = largest.setdefault(int(homes[cluster]), cluster)
             if host == cluster or {host, cluster} <= kept:
                 continue

@@ -3,6 +3,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse as sp
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -170,3 +171,56 @@ def test_changed_hetero_data_is_read_as_it_is_now(folder):
     data = read_graph(folder)
     data["customer"].x = torch.ones(150, 7)
     assert np.array_equal(load_graph(data).types["customer"].features, np.ones((150, 7)))
+
+
+def test_a_dok_matrix_is_no_mapping_of_relations():
+    assert load_graph(sp.dok_array(np.eye(3)[::-1])).n_edges == 1
+
+
+ORDERS = pd.DataFrame({"customer_id": [1, 2, 3], "product_id": [1, 1, 2], "kind": "buy"})
+BOUGHT = {frozenset([("customer", a), ("product", b)]) for a, b in ("11", "21", "32")}
+
+
+def test_numbers_of_two_kinds_stay_apart_without_a_table_for_each():
+    plain = ORDERS.set_axis(["source", "target", "kind"], axis=1)
+    everyone = pd.DataFrame(
+        {"id": [1, 2, 3, 1, 2], "node_type": ["customer"] * 3 + ["product"] * 2}
+    )
+    for graph in (
+        load_graph(ORDERS, options=BY_RELATION),
+        load_graph({"customer_product": plain}, {"customer": pd.DataFrame({"id": [1, 2, 3]})}),
+        load_graph(ORDERS, everyone, options=BY_RELATION),
+    ):
+        assert links_of(graph) == BOUGHT
+    apart = load_graph(plain, options=ReadOptions(relation_column="kind", bipartite=True))
+    assert apart.n_nodes == 5
+
+
+@pytest.mark.parametrize(
+    ("one", "many"),
+    [("movie", "movies"), ("class", "classes"), ("city", "cities"), ("person", "people")],
+)
+def test_a_database_export_is_read_by_its_foreign_keys(tmp_path, one, many):
+    tables = {
+        "users": {"user_id": [1, 2, 3], "age": [30, 40, 50]},
+        many: {"id": [1, 2]},
+        "orders": {"order_id": [7, 8], "user_id": [1, 3], f"{one}_id": [2, 2]},
+        "follows": {"user_id": [1], "friend_id": [3]},
+    }
+    for name, columns in tables.items():
+        pd.DataFrame(columns).to_csv(tmp_path / f"{name}.csv", index=name == "orders")
+    pairs = [("1", many, "2"), ("3", many, "2"), ("1", "users", "3")]
+    assert links_of(load_graph(tmp_path)) == {
+        frozenset([("users", a), (t, b)]) for a, t, b in pairs
+    }
+
+
+def test_a_misspelt_only_relation_is_named(tmp_path):
+    for name, text in (
+        ("user", "id\nu\n"),
+        ("film", "id\nf\n"),
+        ("user_flim", "source,target\nu,f\n"),
+    ):
+        (tmp_path / f"{name}.csv").write_text(text)
+    with pytest.raises(InputError, match=r"user_flim\.csv.*names no table"):
+        load_graph(tmp_path)
