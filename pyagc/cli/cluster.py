@@ -11,6 +11,7 @@ from pyagc.cli.destination import Destination, Export, NoReport, NoRows, Overwri
 from pyagc.cli.parameters import gather
 from pyagc.cli.plugins import Plugins, load_plugins
 from pyagc.cli.results import run_files, show_run, write_run
+from pyagc.cli.run_record import RunRecord
 from pyagc.cli.source import Source, by_name, reads_graph
 from pyagc.cli.startup import import_estimator
 from pyagc.utils.distributed import from_first_rank, is_first_process
@@ -62,8 +63,9 @@ def cluster(
     no_rows: NoRows = False,
 ) -> None:
     """Find the clusters of a graph, describe them and save the model."""
+    rows = not no_rows and (reuse is None or RunRecord.read(reuse).rows)
     destination = Destination(
-        out or unused_folder("run"), export, overwrite, run_files(not no_report), rows=not no_rows
+        out or unused_folder("run"), export, overwrite, run_files(not no_report), rows=rows
     )
     writes = is_first_process()
     if writes:

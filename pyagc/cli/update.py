@@ -50,7 +50,7 @@ def update(
 ) -> None:
     """Fit a changed graph. Clusters that go on keep their numbers, names and edits.
 
-    The graph is read with the flags of RUN, unless they are given anew.
+    The graph is read with the flags of RUN, unless they are given anew; --drop adds to its own.
     """
     folder = out or unused_folder(_stem(run))
     rows = RunRecord.read(run).rows and not no_rows
@@ -104,4 +104,6 @@ def _with_earlier_flags(source: Source, run: Path) -> Source:
     for name in ("nodes", "features"):
         if name in recorded and name not in given and given["source"] != earlier.source:
             warn(f"No --{name} is given, so the earlier file is read again: {recorded[name]}.")
+    if "drop" in recorded:  # Or one more column would bring back all the others, and publish them.
+        given["drop"] = list(dict.fromkeys([*recorded["drop"], *given.get("drop", ())]))
     return Source.from_record(recorded | given)

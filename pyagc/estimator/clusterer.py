@@ -26,7 +26,7 @@ from pyagc.estimator.roster import Roster
 from pyagc.estimator.steering import about_hints, steered
 from pyagc.estimator.storage import write_model
 from pyagc.estimator.typed_input import focused, under_names
-from pyagc.estimator.updating import shared_rows, updated, warn_of_other_columns
+from pyagc.estimator.updating import shared_rows, updated, warn_of_other_columns, without_lost_names
 from pyagc.graph import Graph
 from pyagc.methods import get_method
 from pyagc.methods.typed.procedure import TypedProcedure
@@ -241,7 +241,7 @@ class GraphClusterer(ClusterMixin, Questions):
         warn_of_other_columns(old, read)
         runtime = make_runtime(self.get_params(deep=False) | parameters)
         fresh = Fitted.train(method, settings, runtime, read, None, (), weights)
-        fitted, changes = updated(old, fresh, read, old_rows, hints)
+        fitted, changes = updated(without_lost_names(old, read), fresh, read, old_rows, hints)
         figures = {"known": about_hints(kept, None)} if (kept := fitted.curation.hints) else {}
         self._conclude(fitted, read, None, start, parameters, figures)
         self.metrics_["update"], self.changes_ = changes.figures(self.names_), changes.frame()

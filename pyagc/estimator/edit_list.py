@@ -3,11 +3,15 @@
 import json
 import os
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
+from operator import eq
 from pathlib import Path
 from typing import Any
 
 from pyagc.utils.envelope import Envelope
 from pyagc.utils.errors import InputError, unknown_name
+from pyagc.utils.plural import counted
+from pyagc.utils.spelling import spell
 
 Edit = dict[str, Any]
 
@@ -33,12 +37,16 @@ def write_edits(path: Path, edits: Sequence[Edit]) -> None:
     path.write_text(text + "\n", encoding="utf-8")
 
 
-def read_edits(source: Any) -> list[Edit]:
-    """The edits in a file, in its parsed content, or in a plain list. Their form is checked."""
-    subject = "The list of edits"
+def new_edits(source: Any, made: Sequence[Edit]) -> list[Edit]:
+    """The edits in a file, in its parsed content, or in a plain list. Their form is checked.
+
+    If they begin with all that were `made` already, those are left out.
+    """
+    subject, is_whole = "The list of edits", False
     if isinstance(source, str | os.PathLike):
         subject, source = os.fspath(source), _parsed(Path(source))
     if isinstance(source, Mapping) and source.get("format") == FORMAT:
+        is_whole = source.get("whole") is True
         source = ENVELOPE.open(source.get("edits"), source.get("format_version"), subject)
     if not isinstance(source, list | tuple) or not all(isinstance(e, Mapping) for e in source):
         raise InputError(
@@ -48,7 +56,16 @@ def read_edits(source: Any) -> list[Edit]:
         )
     for number, edit in enumerate(source, 1):
         _check_fields(edit, number)
-    return [dict(edit) for edit in source]
+    listed = [dict(edit) for edit in source]
+    shared = len(list(takewhile(bool, map(eq, listed, made))))
+    if shared < len(made) and is_whole:
+        raise InputError(
+            f"{subject} comes from a page that lacks the run's last "
+            f"{counted(len(made) - shared, 'edit')}. Take each back first with {spell('undo')}, or "
+            "make the edits again in the run's newest page.",
+            option="edits",
+        )
+    return listed[shared:] if shared == len(made) else listed
 
 
 def _parsed(path: Path) -> Any:

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from pyagc.estimator.edit_list import Edit, read_edits
+from pyagc.estimator.edit_list import Edit, new_edits
 from pyagc.estimator.edits import apply_edit
 from pyagc.estimator.fitted import Fitted
 from pyagc.estimator.results import Results
@@ -65,11 +65,8 @@ class Editing(Results):
                 with all of this model's own, those are not made again.
             graph: The training graph.
         """
-        listed = read_edits(edits)
         self._prepare(graph)
-        own = list(self._fitted.curation.edits)
-        if all("level" in edit for edit in listed) and listed[: len(own)] == own:
-            listed = listed[len(own) :]
+        listed = new_edits(edits, self._fitted.curation.edits)
         self._keep_edited(_after(self._fitted, listed))
         return self
 

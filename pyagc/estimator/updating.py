@@ -10,6 +10,7 @@ from pyagc.estimator.fitted import Fitted
 from pyagc.estimator.roster import Roster
 from pyagc.estimator.typed_input import transformers_of
 from pyagc.graph import Graph
+from pyagc.graph.typed import TypedGraph
 from pyagc.partition.editing.edits import rename
 from pyagc.partition.editing.matching import Matching
 from pyagc.partition.editing.nesting import relabelled
@@ -23,6 +24,7 @@ from pyagc.utils.errors import InputError, quote, warn
 
 _FEW_SHARED = 0.2
 _LISTED = 6
+_DROPPED = "dropped"
 
 
 def shared_rows(earlier: Roster, graph: Graph) -> np.ndarray:
@@ -66,6 +68,20 @@ def warn_of_other_columns(old: Fitted, graph: Graph) -> None:
             f"Other columns give features than last time: {'; '.join(said)}. If that is not meant, "
             "read the graph with the same options."
         )
+
+
+def without_lost_names(old: Fitted, graph: Graph) -> Fitted:
+    """`old` without its names from traits, if they may quote a column that `graph` has lost."""
+    transformers = [old.transformer, *old.type_transformers.values()]
+    then = {c.name: c.role for each in transformers if each for c in each.columns}
+    tables = graph.types.values() if isinstance(graph, TypedGraph) else [graph]
+    now = {c.name: c.role for each in tables for c in each.info.columns}
+    lost = [name for name in {*then, *now} if now.get(name, _DROPPED) == _DROPPED]
+    if all(then.get(name) == _DROPPED for name in lost):
+        return old
+    levels = tuple(replace(level, made={}) for level in old.partition.levels)
+    partition = replace(old.partition, levels=levels)
+    return replace(old, curation=replace(old.curation, partition=partition))
 
 
 def updated(

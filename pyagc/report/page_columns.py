@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 from typing import Any, Self
 
@@ -95,7 +95,7 @@ def page_columns(
         cells = typed[name] if kind in ("tags", "category") and name in typed else written[name]
         columns.append(PageColumn.of(name, kind, cells.iloc[rows]))
     columns += _of_features(graph, rows, traits)
-    if isinstance(graph, TypedGraph) and graph.hides_types:
+    if isinstance(graph, TypedGraph):
         columns += _of_links(graph, rows, traits)
     return columns, max(len(names) - MOST_COLUMNS, 0)
 
@@ -124,11 +124,17 @@ def _of_features(graph: Graph, rows: np.ndarray, traits: Sequence[Trait]) -> Ite
 def _of_links(graph: TypedGraph, rows: np.ndarray, traits: Sequence[Trait]) -> Iterator[PageColumn]:
     """What each node links to; of many, first what some cluster is known by."""
     known = {trait["value"] for trait in traits if trait["kind"] == "link"}
-    for links in linked_terms(graph, graph.focus or "", rows):
-        used = np.unique(links.present.indices)
-        names = np.array(links.names(used), object)
-        order = np.argsort([name not in known for name in names], kind="stable")
-        yield _listed(links.column, links.present[:, used[order]], names[order], _MOST_LINKED)
+    for name, span in graph.spans.items():
+        start, stop = np.searchsorted(rows, [span.start, span.stop])
+        for links in linked_terms(graph, name, rows[start:stop] - span.start):
+            title = links.column if graph.focus else f"{name} {links.column}"
+            if not graph.focus and all(trait["column"] != title for trait in traits):
+                continue  # Its neighbours are on the page anyway.
+            used = np.unique(links.present.indices)
+            names = np.array(links.names(used), object)
+            order = np.argsort([each not in known for each in names], kind="stable")
+            column = _listed(title, links.present[:, used[order]], names[order], _MOST_LINKED)
+            yield replace(column, codes=np.pad(column.codes, (start, len(rows) - stop)))
 
 
 def _listed(name: str, present: sp.csr_array, terms: Any, most: int | None = None) -> PageColumn:

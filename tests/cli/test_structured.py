@@ -61,3 +61,11 @@ def test_no_rows_holds_through_edits_and_updates(pyagc, people):
     assert pyagc("edit run --merge 0,1").status == pyagc("update run edges.csv").status == 0
     for folder in "run", "run-2":
         assert '"columns":[]' in Path(folder, "report.html").read_text()
+
+
+def test_a_column_that_an_update_drops_leaves_the_page_and_earlier_ones_stay_out(pyagc, people):
+    pyagc("cluster edges.csv --nodes people.csv --drop a,b --effort fast")
+    assert "team 2" in Path("run/summary.csv").read_text()
+    assert pyagc("update run edges.csv --drop team").status == 0
+    assert "team 2" not in Path("run-2/report.html").read_text()
+    assert {"a", "b", "c", "team"} & set(pd.read_csv("run-2/members.csv")) == {"c"}

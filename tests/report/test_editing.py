@@ -126,3 +126,14 @@ def test_python_splits_by_the_next_level_and_refuses_another_runs_move():
     elsewhere = int(model.levels_[-1][model.labels_ == 1][0])
     with pytest.raises(InputError, match="other clusters"):
         model.apply_edits([{"op": "move", "nodes": [0], "to": 2, "within": elsewhere}])
+
+
+def test_a_page_that_lacks_an_edit_of_the_run_is_refused(show):
+    page = show(model := staff(), "cluster=1")
+    press(page, "Split")
+    model.apply_edits(downloaded(page))
+    press(page, "Undo")
+    press(page, "Merge")
+    with pytest.raises(InputError, match="lacks the run's last 1 edit"):
+        model.apply_edits(downloaded(page))
+    assert_same(page, model.undo().apply_edits(downloaded(page)))

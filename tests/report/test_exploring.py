@@ -9,7 +9,8 @@ import pytest
 from pyagc import GraphClusterer, track
 from pyagc.io import load_graph
 from pyagc.report import page as page_module
-from tests.report.results import HOSTILE, bare, hostile, staff
+from tests.explain.people import graph_of
+from tests.report.results import HOSTILE, bare, fitted, hostile, staff
 from tests.typed_graphs import sequence, shop
 
 SPOT = """id => {
@@ -217,6 +218,7 @@ def test_types_and_overlap_show(show):
     graph = load_graph(links, nodes)
     page = show(GraphClusterer(3, overlap=True, effort="fast").fit(graph), "node=p4")
     assert "node_type\nproduct" in page.inner_text("#panel")
+    assert "Birch" in part(page, "Why it is here").inner_text()
     assert "strength" in part(page, "Its clusters").inner_text()
     part(page, "Its clusters").locator("a").first.click()
     assert "of customer" in page.inner_text("#panel")
@@ -253,3 +255,20 @@ def test_any_result_fits_a_phone_with_or_without_rows(show, make):
         assert page.evaluate("document.documentElement.scrollHeight") < 2000
         page.evaluate("document.querySelectorAll('details').forEach(each => { each.open = true })")
         assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_a_comparison_counts_filled_cells_plurals_and_text_without_spaces(show):
+    group, at = np.repeat(np.arange(3), 60), np.arange(180)
+    has = (group == 0) | ((group == 1) & (at % 4 == 0))
+    words = np.where(has, np.where(group == 0, "font", "fonts"), "game")
+    table = pd.DataFrame(
+        {"id": at, "about": [f"a free {word} number w{i}" for i, word in enumerate(words)]}
+    )
+    table["主题"] = [
+        f"第{i}篇关于{'机器学习' if own else '天气预报'}的文章" for i, own in enumerate(has)
+    ]
+    table["team"] = np.where((group == 1) & (at % 2 == 1), None, np.where(has, "red", "blue"))
+    page = show(fitted(graph_of(table, group, None), group), "cluster=0&with=1")
+    for trait, share in ("font", "25%"), ("机器", "25%"), ("red", "50%"):
+        cells = page.locator(".traits tr", has_text=trait).first.locator("td").all_inner_texts()
+        assert cells == ["100%", share]

@@ -6,7 +6,7 @@ import { allColumns } from "./data.js";
 import { h, note, percent, section } from "./dom.js";
 import { canEdit, mergeClusters } from "./edits.js";
 import { clusterLink } from "./links.js";
-import { bar, testOf, traitTable, traitTitle } from "./traits.js";
+import { bar, shareOf, traitTable, traitTitle } from "./traits.js";
 import { tree } from "./tree.js";
 
 /** @typedef {import("./types").Trait} Trait */
@@ -26,13 +26,13 @@ function figureIn(trait, own, members) {
   const known = own.find((each) => traitKey(each) === traitKey(trait));
   const column = allColumns.get(trait.source ?? "");
   if (trait.measure !== "share") {
+    if (known) return [known.figures[0]];
     const filled = column ? members.filter((node) => column.codes[node]) : [];
-    if (!column || !filled.length) return [known?.figures[0] ?? "?"];
+    if (!column || !filled.length) return ["?"];
     filled.sort((a, b) => column.codes[a] - column.codes[b]);
     return [column.cell(filled[Math.floor(filled.length / 2)])];
   }
-  const test = testOf(trait);
-  const share = known?.inside ?? (test ? members.filter(test).length / members.length : null);
+  const share = known?.inside ?? shareOf(trait, members);
   return share === null ? ["?"] : [bar(share, trait.overall), percent(share)];
 }
 
@@ -44,7 +44,7 @@ export function comparePanel(numbers) {
   const own = clusters.map((cluster) => cluster.described?.traits ?? []);
   const traits = [...new Map(own.flat().map((trait) => [traitKey(trait), trait])).values()];
   const rows = traits.map((trait) => [
-    trait.measure === "share" ? traitTitle(trait) : [h("small", {}, `${trait.column}, median`)],
+    trait.measure === "share" ? traitTitle(trait) : [h("small", {}, `${trait.column}, typically`)],
     ...numbers.map((_, side) => figureIn(trait, own[side], members[side])),
   ]);
   const link = tree

@@ -86,6 +86,7 @@ export function moveNodes(chosen, to) {
 function undoEdit() {
   edits.pop();
   tree.replay(edits);
+  if (!edits.length && byId("edits").contains(document.activeElement)) byId("map").focus();
   showEdits();
   announce();
 }
@@ -93,7 +94,7 @@ function undoEdit() {
 function downloadEdits() {
   // The run's own edits stay as text, since JavaScript would round a long id.
   const lines = [...(data.earlierEdits ?? []), ...edits.map((edit) => JSON.stringify(edit))];
-  const head = `{"format": "pyagc-edits", "format_version": ${data.editsVersion}, "edits": [`;
+  const head = `{"format": "pyagc-edits", "format_version": ${data.editsVersion}, "whole": true, "edits": [`;
   download("edits.json", "application/json", `${head}\n${lines.join(",\n")}\n]}\n`);
   downloaded = JSON.stringify(edits);
   showEdits();

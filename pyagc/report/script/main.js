@@ -102,7 +102,7 @@ addEventListener("hashchange", () => location.hash !== shownAddress && announce(
 addEventListener("keydown", (event) => {
   if (event.key !== "Escape") return;
   if (!byId("results").hidden) byId("results").hidden = true;
-  else if (!(event.target instanceof HTMLInputElement)) go({});
+  else if (!(event.target instanceof HTMLInputElement && event.target.form)) go({});
 });
 setUpGestures();
 setUpSearch();

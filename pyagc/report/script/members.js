@@ -16,7 +16,7 @@ const naturally = new Intl.Collator("en", { numeric: true }).compare;
 
 /** @returns {Field[]} */
 function memberFields() {
-  const sure = confidences[place.level];
+  const sure = confidences[place.level].map((own, node) => (tree.wasMoved(node) ? 100 : own));
   const { ids } = data;
   return [
     { name: "node", cell: (n) => ids[n], compare: (a, b) => naturally(ids[a], ids[b]) },

@@ -6,6 +6,8 @@ import { h, shorten } from "./dom.js";
 /** @typedef {import("./types").Trait} Trait */
 
 const BINS = 12;
+const MOST_OPEN = 0.05;
+const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}]/u;
 const SIDES = /** @type {Record<string, string>} */ ({ high: "high", low: "low", mid: "middling" });
 
 /** @param {Trait} trait */
@@ -15,37 +17,62 @@ export function traitTitle(trait) {
   return [h("small", {}, shorten(trait.column, 40)), " ", value && h("b", {}, shorten(value, 60))];
 }
 
-/**
- * Whether a node has a word, a tag or a value; or null if the page cannot tell.
- * @param {Trait} trait
- * @returns {((node: number) => boolean) | null}
- */
-export function testOf({ source, kind, value, column: name, measure }) {
-  const column = allColumns.get(source ?? "");
-  if (!column || measure !== "share") return null;
-  if (kind === "text") {
-    const words = value.split(" ").map((word) => word.replace(/[^\p{L}\p{N}]/gu, "."));
-    const gap = "[^\\p{L}\\p{N}]";
-    const phrase = new RegExp(`(^|${gap})${words.join(`${gap}+`)}($|${gap})`, "iu");
-    return (node) => phrase.test(column.cell(node));
-  }
-  if (column.kind === "tags") {
-    const tag = kind === "present" ? name : value;
-    return (node) => `; ${column.cell(node)}; `.includes(`; ${tag}; `);
-  }
-  if (kind === "present") return (node) => !["", "0", "no"].includes(column.cell(node));
-  return (node) => column.cell(node) === value;
+/** @param {string} value A word counts with its English plural, as in the description. */
+function phraseOf(value) {
+  const gap = "[^\\p{L}\\p{N}]";
+  const words = value.split(" ").map((word) => word.replace(/[^\p{L}\p{N}\p{M}]/gu, "."));
+  if (UNSPACED.test(value)) return new RegExp(words.join(`${gap}*`), "iu");
+  const stems = words.map((word) => `${word.replace(/(?<=...)s$/, "")}(e?s)?`);
+  return new RegExp(`(^|${gap})${stems.join(`${gap}+`)}($|${gap})`, "iu");
 }
 
 /**
- * Whether a node shows the trait. A number does if it is nearer to the cluster's than to all nodes'.
+ * Whether a cell has a word, a tag or a value; or null if the page has no such cells.
+ * @param {Trait} trait
+ * @returns {((cell: string) => boolean) | null}
+ */
+function testOf({ source, kind, value, column: name }) {
+  const column = allColumns.get(source ?? "");
+  if (!column) return null;
+  if (kind === "text") {
+    const phrase = phraseOf(value);
+    return (cell) => phrase.test(cell);
+  }
+  if (column.kind === "tags") {
+    const tag = kind === "present" ? name : value;
+    return (cell) => `; ${cell}; `.includes(`; ${tag}; `);
+  }
+  if (kind === "present") return (cell) => !["", "0", "no"].includes(cell);
+  return (cell) => cell === value;
+}
+
+/**
+ * The share of the filled cells that have a trait; or null if cut cells leave that open.
+ * @param {Trait} trait
+ * @param {number[]} nodes
+ */
+export function shareOf(trait, nodes) {
+  const [test, column] = [testOf(trait), allColumns.get(trait.source ?? "")];
+  if (!test || !column) return null;
+  const all = nodes.map((node) => column.cell(node));
+  const cells = trait.kind === "present" ? all : all.filter(Boolean);
+  const open = cells.filter((cell) => cell.endsWith("…") && !test(cell));
+  if (open.length > MOST_OPEN * cells.length) return null;
+  return cells.filter(test).length / (cells.length || 1);
+}
+
+/**
+ * Whether a node shows the trait. A high or low number does if it is nearer to the cluster's than
+ * to all nodes'.
  * @param {Trait} trait
  * @param {number} node
  */
 export function showsTrait(trait, node) {
-  if (trait.measure === "share") return testOf(trait)?.(node) ?? false;
-  const own = allColumns.get(trait.source ?? "")?.number(node) ?? Number.NaN;
-  return Math.abs(own - trait.inside) < Math.abs(own - trait.overall);
+  const column = allColumns.get(trait.source ?? "");
+  if (!column) return false;
+  if (trait.measure === "share") return testOf(trait)?.(column.cell(node)) ?? false;
+  const own = column.number(node);
+  return trait.value !== "mid" && Math.abs(own - trait.inside) < Math.abs(own - trait.overall);
 }
 
 /**
