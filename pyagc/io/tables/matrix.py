@@ -1,6 +1,6 @@
 """An adjacency matrix in a table: how it is known, and its edges."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pyagc.features import headings, values
+from pyagc.features.ids import as_integers
 from pyagc.features.values import find
 from pyagc.graph import ReadInfo
 from pyagc.io.options import ReadOptions
@@ -27,6 +28,21 @@ def names_both_sides(table: Table) -> bool:
     if not (table.has_header and len(table.names) > 2 and len(set(top)) == len(top) > 1):
         return False
     return set(top) <= set(table.names[1:])
+
+
+def with_names_first(table: Table) -> Table:
+    """`table`, with its last column in front if that names the rows of a matrix."""
+    if not table.has_header or names_both_sides(table):
+        return table
+
+    def turned() -> Iterator[Chunk]:
+        return (Chunk([c.columns[-1], *c.columns[:-1]], c.lines) for c in table.read())
+
+    last = values.as_text(table.sample.columns[-1][:_CORNER]).to_pylist()
+    if not set(last) <= set(table.names[:-1]) or as_integers(last) is not None:
+        return table
+    other = replace(table, names=[table.names[-1], *table.names[:-1]], read=turned)
+    return other if names_both_sides(other) else table
 
 
 def is_unnamed_matrix(table: Table) -> bool:

@@ -18,7 +18,7 @@ from pyagc.io.tables import shapes
 from pyagc.io.tables.delimited import TextTable
 from pyagc.io.tables.folder import LABEL_WORDS, pair_files, pair_sheets
 from pyagc.io.tables.foreign import container
-from pyagc.io.tables.matrix import split_matrix
+from pyagc.io.tables.matrix import split_matrix, with_names_first
 from pyagc.io.tables.neighbor_lists import is_adjacency_list, split_adjacency_list
 from pyagc.io.tables.nodes import join_nodes, open_nodes, read_nodes, stack
 from pyagc.io.tables.pair import EdgeTables
@@ -100,6 +100,8 @@ def open_tables(
         table = file.table()
     else:
         table = first if isinstance(first, Table) else open_table(first, options, info)
+    if shape not in ("edges", "nodes"):
+        table = with_names_first(table)
     if shape not in SHAPES:
         shape = shapes.shape_of(table, options, info, label, beside_nodes=bool(found))
     if shape == "apoc":

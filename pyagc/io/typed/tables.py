@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -131,6 +132,7 @@ def _read_links(
     relations = tags.get("relation", np.full(len(source_ids), name, object))
     codes, names = pd.factorize(relations)
     check_count(len(names), table.where)
+    _warn_of_spellings(names, table, info)
     header = [table.names[at] for at in columns.ends]
     for code, relation in enumerate(names):
         rows = np.flatnonzero(codes == code)
@@ -145,6 +147,15 @@ def _read_links(
                 end.set_type(kind)
             pair.append(end)
         yield pair[0], pair[1], None if weights is None else weights[rows]
+
+
+def _warn_of_spellings(relations: Sequence[str], table: Table, info: ReadInfo) -> None:
+    first: dict[str, str] = {}
+    for name in relations:
+        plain = normalize("NFKC", name).casefold().rstrip(".")
+        if (twin := first.setdefault(plain, name)) != name:
+            note = f"{quote(twin)} and {quote(name)} in {table.title} were read as two relations."
+            info.note(f"{note} If they are one, spell them alike.", warning=True)
 
 
 def _told_types(
@@ -188,7 +199,9 @@ def _with_tags_aside(table: Table, options: ReadOptions) -> Table:
 
 def _filled(table: Table, what: str, cells: pa.Array, lines: np.ndarray) -> np.ndarray:
     text = values.as_text(cells).fill_null("").dictionary_encode()
-    names = np.array([name.strip() for name in text.dictionary.to_pylist()], object)
+    names = np.array(
+        [normalize("NFC", name.strip()) for name in text.dictionary.to_pylist()], object
+    )
     filled = names[text.indices.to_numpy()]
     if (blank := filled == "").any():
         problem = f"the {what.replace('_', ' ')} is empty"

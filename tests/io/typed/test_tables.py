@@ -224,3 +224,10 @@ def test_a_misspelt_only_relation_is_named(tmp_path):
         (tmp_path / f"{name}.csv").write_text(text)
     with pytest.raises(InputError, match=r"user_flim\.csv.*names no table"):
         load_graph(tmp_path)
+
+
+def test_relations_that_differ_only_in_spelling_are_one_or_warned_of():
+    kinds = ["café", "cafe\u0301", "Café"]
+    edges = pd.DataFrame({"source": [*"abc"], "target": [*"bca"], "kind": kinds})
+    with pytest.warns(PyagcWarning, match="'café' and 'Café'.*two relations"):
+        assert [r.links.nnz for r in load_graph(edges, options=BY_RELATION).relations] == [2, 1]
