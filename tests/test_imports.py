@@ -1,5 +1,7 @@
 """What the contracts of import-linter leave out. Local and TYPE_CHECKING imports count."""
 
+import subprocess
+import sys
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -27,3 +29,22 @@ def test_the_package_itself_never_takes_a_released_import_path(imports):
     }
     assert "pyagc.io.graph" in kept & set(imports)
     assert [module for module in imports if imports[module] & kept and module not in kept] == []
+
+
+def test_the_default_command_imports_neither_pyg_nor_the_compiler(tmp_path):
+    script = """
+import contextlib, sys
+from pyagc.cli import main
+with contextlib.suppress(SystemExit):
+    main(["cluster", *sys.argv[1:], "--set", "learned=0.7", "--effort", "fast"])
+assert not {"torch_geometric", "torch._dynamo", "matplotlib"} & set(sys.modules)
+from pyagc.methods import get_method, register_method
+try:
+    register_method(type(get_method("auto"))("dgi", None))
+except ValueError as error:
+    print(error)
+"""
+    arguments = [ROOT / "examples" / "own_data", "--out", tmp_path / "run"]
+    run = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True)
+    assert "A method named 'dgi' exists" in run.stdout, run.stderr
+    assert (tmp_path / "run" / "report.html").exists()

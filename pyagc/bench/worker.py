@@ -24,7 +24,8 @@ from pyagc.bench.measure import measure
 from pyagc.bench.records import Record
 from pyagc.bench.run import Run
 from pyagc.estimator import GraphClusterer
-from pyagc.methods import BUILT_IN, Method, get_method, register_encoder, register_method
+from pyagc.methods import Method, get_method, register_encoder, register_method
+from pyagc.methods.built_in import BUILT_IN
 from pyagc.methods.encoders import Encoder
 from pyagc.utils.errors import InputError
 from pyagc.utils.memory import anonymous_memory

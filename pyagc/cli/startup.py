@@ -30,7 +30,7 @@ def command_process(exits_after: bool) -> Iterator[None]:
 
 
 def import_estimator() -> None:
-    """Import torch and PyG with the garbage collector off, which saves over a quarter of the time.
+    """Import torch with the garbage collector off, which saves over a quarter of the time.
 
     They make very many objects that live as long as the process, and that it would scan again
     and again.

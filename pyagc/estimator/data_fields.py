@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch_geometric.data import Data
 
 from pyagc.estimator.inputs import as_graph
 from pyagc.features.transformer import FeatureTransformer
 from pyagc.graph import Adjacency, Graph
 from pyagc.graph.fields import Fields
+from pyagc.io.formats.objects import object_kind
 from pyagc.io.formats.pyg import as_array
 
 _LABELS_AND_SPLITS = re.compile(
@@ -26,7 +26,7 @@ def read_with_fields(
     source: Any, features: Any = None, transformer: FeatureTransformer | None = None
 ) -> Graph:
     """As :func:`as_graph`, and with the dense numeric fields of a `source` that has any."""
-    if not isinstance(source, Data):
+    if object_kind(source) != "PyG Data":
         return as_graph(source, features, transformer)
     arrays, rest = {}, copy.copy(source)
     for name, value in source.to_dict().items():

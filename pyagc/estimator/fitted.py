@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, cast
@@ -24,6 +25,7 @@ from pyagc.graph.typed import TypedGraph
 from pyagc.methods import Method, Output, Procedure, get_method
 from pyagc.methods.auto.evidence import groups_are_real
 from pyagc.methods.typed.procedure import TypedProcedure
+from pyagc.ops.modes import threads_for
 from pyagc.partition.candidates import Panel
 from pyagc.partition.overlap import UNKNOWN, gapless
 from pyagc.partition.result import Partition
@@ -90,10 +92,12 @@ class Fitted:
         else:
             procedure = method.procedure(settings, runtime)
         procedure.callbacks = callbacks
-        output = procedure.fit(graph, k)
+        with nullcontext() if method.trainable else _threads(graph):
+            output = procedure.fit(graph, k)
         procedure.callbacks = ()
         _check_finite(method, output)
-        assignment = Assignment.fit(output, k, procedure.plain_kmeans, procedure.cutting)
+        with _threads(graph):
+            assignment = Assignment.fit(output, k, procedure.plain_kmeans, procedure.cutting)
         if k_scores:
             scored = replace(assignment.partition, k_scores=k_scores)
             assignment = replace(assignment, partition=scored)
@@ -243,7 +247,8 @@ class Fitted:
                 f"The model was fitted {then} edge weights, and this graph has {now}, so its "
                 f"nodes may be assigned differently. See {spell('weight_column')}."
             )
-        output = self.procedure.transform(without_labels(graph))
+        with nullcontext() if method.trainable else _threads(graph):
+            output = self.procedure.transform(without_labels(graph))
         _check_finite(method, output)
         warn_of_strangers(self.output.embedding, curation.roster, graph, output.embedding)
         return curation.with_pins(graph, *self._assign(output, graph))
@@ -337,6 +342,13 @@ def load_fit(
     parameters = state.meta["parameters"]
     runtime = make_runtime({**parameters, "device": device, "memory_limit": memory_limit})
     return Fitted.from_state(state.part("fit"), runtime), state.meta["metrics"], parameters
+
+
+def _threads(graph: Graph) -> AbstractContextManager[None]:
+    if isinstance(graph, TypedGraph):
+        nodes = sum(each.n_nodes for each in graph.types.values())
+        return threads_for(nodes, sum(each.links.nnz for each in graph.relations))
+    return threads_for(graph.n_nodes, graph.n_edges)
 
 
 def _check_finite(method: Method, output: Output) -> None:

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from pyagc import methods
 from pyagc.graph import Graph
 from pyagc.graph.typed import TypedGraph
-from pyagc.methods import Method, get_encoder
+from pyagc.methods import Method
 from pyagc.utils.devices import resolve_device
 from pyagc.utils.distributed import from_first_rank
 from pyagc.utils.errors import InputError, unknown_name, warn
@@ -86,7 +87,7 @@ def method_settings(method: Method, encoder: Any, overrides: Any) -> dict[str, A
         overrides["encoder"] = encoder
     settings = method.settings(overrides)
     if method.takes_encoder:
-        settings["encoder"] = get_encoder(settings["encoder"]).name
+        settings["encoder"] = methods.get_encoder(settings["encoder"]).name
     return settings
 
 
@@ -136,5 +137,5 @@ def check_graph(method: Method, settings: dict[str, Any], graph: Graph) -> None:
         return
     if not method.uses_weights:
         warn(f"The method {method.name} ignores the edge weights.")
-    elif method.takes_encoder and not get_encoder(settings["encoder"]).uses_weights:
+    elif method.takes_encoder and not methods.get_encoder(settings["encoder"]).uses_weights:
         warn(f"The encoder {settings['encoder']} ignores the edge weights; gcn uses them.")

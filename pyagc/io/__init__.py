@@ -1,11 +1,11 @@
 """Reading and writing graphs. Nothing here imports torch."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from pyagc.graph import Adjacency, Column, Graph, ReadInfo
 from pyagc.io.options import ReadOptions
 from pyagc.io.parsed import Parsed
+from pyagc.utils.lazy import lazy_names
 
 if TYPE_CHECKING:
     from pyagc.features.transformer import FeatureTransformer
@@ -32,7 +32,4 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
-    if name in _HOMES:
-        return getattr(import_module(f"pyagc.{_HOMES[name]}"), name)
-    raise AttributeError(f"module 'pyagc.io' has no attribute {name!r}")
+__getattr__ = lazy_names(__name__, _HOMES)

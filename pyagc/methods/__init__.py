@@ -1,23 +1,15 @@
 """The registry of methods and encoders."""
 
-from pyagc.methods import (
-    autoencoders,
-    contrastive,
-    end_to_end,
-    leiden,
-    polynormer,
-    presmoothed,
-    sdcn,
-    smoothed,
-    walkers,
-)
-from pyagc.methods.auto import entry as auto_entry
-from pyagc.methods.custom import register_model
-from pyagc.methods.encoders import get_encoder, list_encoders, register_encoder
+from typing import TYPE_CHECKING
+
 from pyagc.methods.procedure import Output, Procedure
 from pyagc.methods.registry import Method, get_method, list_methods, register_method
-from pyagc.methods.trained import TrainedProcedure
-from pyagc.methods.typed import polynormer as typed_polynormer
+from pyagc.utils.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from pyagc.methods.custom import register_model
+    from pyagc.methods.encoders import get_encoder, list_encoders, register_encoder
+    from pyagc.methods.trained import TrainedProcedure
 
 __all__ = [
     "Method",
@@ -33,20 +25,11 @@ __all__ = [
     "register_model",
 ]
 
-for _family in (
-    auto_entry,
-    autoencoders,
-    contrastive,
-    end_to_end,
-    leiden,
-    polynormer,
-    presmoothed,
-    sdcn,
-    smoothed,
-    typed_polynormer,
-    walkers,
-):
-    for _method in _family.METHODS:
-        register_method(_method)
-
-BUILT_IN = frozenset(method.name for method in list_methods())
+# These need PyG.
+_HOMES = {
+    "BUILT_IN": "methods.built_in",
+    "TrainedProcedure": "methods.trained",
+    "register_model": "methods.custom",
+    **dict.fromkeys(("get_encoder", "list_encoders", "register_encoder"), "methods.encoders"),
+}
+__getattr__ = lazy_names(__name__, _HOMES)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Any
 
 from pyagc.graph import Graph
@@ -77,12 +78,22 @@ class Method:
 
 
 _METHODS: dict[str, Method] = {}
+# The modules of the light methods. The rest are in `built_in`, which is slow to import.
+_LIGHT = {"auto": "auto.entry", "leiden": "leiden"}
+
+
+def _table(name: str | None = None) -> dict[str, Method]:
+    """The registry, with the library's method `name` in it; or with all of them."""
+    if name not in _METHODS:
+        for method in import_module(f"pyagc.methods.{_LIGHT.get(name or '', 'built_in')}").METHODS:
+            _METHODS.setdefault(method.name, method)
+    return _METHODS
 
 
 def register_method(method: Method, replace: bool = False) -> Method:
     """Add `method` to the registry. A name that is taken is an error unless `replace`."""
     name = method.name.lower()
-    if name in _METHODS and not replace:
+    if name in _table(name) and not replace:
         message = f"A method named {name!r} exists. Choose another name, or replace=True."
         raise InputError(message, option="replace")
     _METHODS[name] = method
@@ -92,11 +103,11 @@ def register_method(method: Method, replace: bool = False) -> Method:
 def get_method(name: str) -> Method:
     """The method registered under `name`, in any case."""
     try:
-        return _METHODS[str(name).lower()]
+        return _table(key := str(name).lower())[key]
     except KeyError:
         raise unknown_name("method", name, _METHODS, "method") from None
 
 
 def list_methods() -> list[Method]:
     """Every registered method, by name."""
-    return [_METHODS[name] for name in sorted(_METHODS)]
+    return [method for _, method in sorted(_table().items())]

@@ -2,14 +2,15 @@
 
 import random
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 
 import numpy as np
 import torch
 
-from pyagc.utils.process_state import Lock, SharedChange
+from pyagc.utils.process_state import Lock, SharedChange, one_thread
 
 _AUTOCAST_DEVICES = ("cpu", "cuda", "mps")
+_FEW_NODES, _FEW_EDGES = 10_000, 200_000
 _generator_lock = Lock()
 
 
@@ -40,6 +41,13 @@ def default_modes() -> Iterator[None]:
         if not torch.empty(0).is_cpu:
             stack.enter_context(torch.device("cpu"))
         yield
+
+
+def threads_for(n_nodes: int, n_edges: int) -> AbstractContextManager[None]:
+    """One thread for a small graph, which gains nothing from more; else the caller's."""
+    is_small = n_nodes <= _FEW_NODES and n_edges <= _FEW_EDGES
+    # Asking torch first makes it set its threads up now, and not over the limit.
+    return one_thread() if torch.get_num_threads() and is_small else nullcontext()
 
 
 @contextmanager

@@ -1,7 +1,13 @@
 """The one epoch loop: full batch, sampled or distributed, with checkpoints and progress."""
 
+from typing import TYPE_CHECKING
+
 from pyagc.training.callbacks import Event, TensorBoard
 from pyagc.training.job import distributed_job
-from pyagc.training.stage import Stage, Turn
+from pyagc.utils.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from pyagc.training.stage import Stage, Turn
 
 __all__ = ["Event", "Stage", "TensorBoard", "Turn", "distributed_job"]
+__getattr__ = lazy_names(__name__, dict.fromkeys(("Stage", "Turn"), "training.stage"))  # Of PyG.

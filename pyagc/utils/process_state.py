@@ -83,6 +83,14 @@ _thread_pools = cache(ThreadpoolController)
 one_blas_thread = SharedChange(lambda: _thread_pools().limit(limits=1, user_api="blas"))
 
 
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """For small work. On busy cores, the pools' threads spin longer than the work takes."""
+    # OpenMP's limit belongs to the calling thread, and BLAS's to the process.
+    with one_blas_thread(), _thread_pools().limit(limits=1, user_api="openmp"):
+        yield
+
+
 @cache
 def _gnu_openmp(extension: str) -> Any:
     """The library `extension` if it runs on GNU's OpenMP. LLVM's and Intel's survive a fork."""

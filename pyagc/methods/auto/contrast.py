@@ -1,17 +1,15 @@
 """A small network that learns which directions of the features linked nodes share."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear, normalize
+from torch.optim.adam import adam
 
 from pyagc.graph import Adjacency
-from pyagc.models.base import TrainableModel
-from pyagc.models.steps import run_steps
 from pyagc.ops.propagation import degrees
 from pyagc.ops.row_math import read_rows
 from pyagc.utils.distributed import broadcast
@@ -23,10 +21,11 @@ _FIRST_GAIN, _SECOND_GAIN = 0.58, 0.4  # The lengths of the rows under torch's u
 _BATCH, _OTHERS = 512, 256
 _PUSH, _TOO_ALIKE = 2.0, 0.5  # The weight of the push, and the cosine at which it sets in.
 _SOFTNESS = 0.1  # The width, in cosines, over which it sets in.
-_LEARNING_RATE = 3e-3
+_ADAM: dict[str, Any] = {"lr": 3e-3, "beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0}
+_ADAM |= {"fused": True, "amsgrad": False, "maximize": False}
 
 
-class Contrast(TrainableModel):
+class Contrast(nn.Module):
     """A two-layer perceptron on smoothed features, with the objective of NS4GC on samples.
 
     It sees rows and no edges, so a step costs the same on a graph of any size.
@@ -68,15 +67,18 @@ class Contrast(TrainableModel):
         self, adjacency: Adjacency, views: Sequence[np.ndarray], steps: int, runtime: Runtime
     ) -> list[float]:
         """Train on `runtime.device`, end on the CPU, and return the loss of each step."""
-        self.to(runtime.device)
-        optimizer = torch.optim.Adam(self.parameters(), _LEARNING_RATE, fused=True)
-
-        def step(arrays: Sequence[np.ndarray]) -> float:
-            batch = (torch.from_numpy(array).to(runtime.device) for array in arrays)
-            return float(self.train_step(optimizer, partial(self.loss, *batch)))
-
-        with torch.enable_grad():
-            history = run_steps(step, _batches(adjacency, views, steps, runtime.seed))
+        # An Optimizer would import the compiler, and the one loop PyG: both take seconds.
+        weights: list[Tensor] = list(self.to(runtime.device).parameters())
+        means, squares = ([torch.zeros_like(each) for each in weights] for _ in range(2))
+        counts, losses = [each.new_zeros(()) for each in weights], []
+        for arrays in _batches(adjacency, views, steps, runtime.seed):
+            with torch.enable_grad():
+                loss = self.loss(*(torch.from_numpy(each).to(runtime.device) for each in arrays))
+            slopes = list(torch.autograd.grad(loss, weights))
+            with torch.no_grad():
+                adam(weights, slopes, means, squares, [], counts, **_ADAM)
+            losses.append(loss.detach())
+        history = torch.stack(losses).tolist()
         for parameter in self.cpu().parameters():
             broadcast(parameter.data)  # Ranks take the same steps, but may round differently.
         return history

@@ -7,9 +7,8 @@ import numpy as np
 from pyagc.graph import Graph
 from pyagc.methods.auto.account import account, doubts
 from pyagc.methods.auto.recipe import Recipe
-from pyagc.methods.polynormer import POLYNORMER
 from pyagc.methods.procedure import Output, Procedure
-from pyagc.methods.registry import Method
+from pyagc.methods.registry import Method, get_method
 from pyagc.ops.row_math import map_rows
 from pyagc.utils.errors import InputError, warn
 from pyagc.utils.memory import allocate
@@ -71,8 +70,10 @@ class AutoProcedure(Procedure):
         self.recipe = Recipe.from_state(state, self.runtime)
         if joined := state.meta.get("joined"):
             self.weight = joined["weight"]
-            settings = {**POLYNORMER.defaults, **joined["settings"]}
-            self.polynormer = POLYNORMER.procedure(settings, self.runtime)
+            method = get_method("polynormer")
+            self.polynormer = method.procedure(
+                {**method.defaults, **joined["settings"]}, self.runtime
+            )
             self.polynormer.load_state(state.part("polynormer"))
 
     def _joined(self, embedding: np.ndarray, other: Output) -> np.ndarray:

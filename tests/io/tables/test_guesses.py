@@ -227,3 +227,10 @@ def test_amounts_in_the_dicts_of_networkx_are_not_lost_in_silence(tmp_path):
         assert not load(tmp_path, "ann bo {'count': 2}\nbo cy {'count': 3}\n").weighted
     assert edges_of(load(tmp_path, "ann bo {'n': 1, 'weight': 2}\nbo cy {'weight': 3}\n")) == PATH
     assert not load(tmp_path, "ann bo {'year': 2020}\nbo cy {}\n").weighted
+
+
+def test_a_matrix_may_have_the_names_of_its_rows_last(tmp_path):
+    (tmp_path / "m.csv").write_text("cy,bo,ann,\n0,2,0,ann\n3,0,2,bo\n0,3,0,cy\n")
+    graph = load_graph(tmp_path / "m.csv")
+    assert graph.ids.tolist() == ["ann", "bo", "cy"]
+    assert graph.adjacency.to_scipy().toarray().tolist() == [[0, 2, 0], [2, 0, 3], [0, 3, 0]]
