@@ -1,10 +1,12 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-PIP := $(BIN)/python -m pip install --quiet --no-compile -c constraints.txt
+PIP := $(BIN)/python -m pip install --quiet -c constraints.txt
 # torch_scatter takes about 6 CPU-minutes to build, so its wheel is kept here.
 WHEELS ?= $(HOME)/.cache/pyagc-ci/wheels
 FLOORS ?= build/floors
+# The tests start many processes, and each would compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint docs wheel scatter floors
 
