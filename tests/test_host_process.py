@@ -18,6 +18,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import pyagc
 from pyagc import GraphClusterer
 from pyagc.clusters import TorchKMeans
+from pyagc.ops.modes import threads_for
 from pyagc.utils.process_state import warning_filter_lock
 from tests.forks import in_forked_child
 from tests.graphs import planted
@@ -150,3 +151,15 @@ def test_a_subpackage_is_reached_without_an_import_of_its_own(name, monkeypatch)
     monkeypatch.delitem(vars(pyagc), name, raising=False)
     assert getattr(pyagc, name).__name__ == f"pyagc.{name}"
     assert name in dir(pyagc)
+
+
+def test_a_small_graph_takes_one_thread_of_the_caller_alone_and_gives_them_back():
+    before = torch.get_num_threads()
+    torch.set_num_threads(3)
+    try:
+        with threads_for(100, 1000), ThreadPoolExecutor(1) as pool:
+            assert (torch.get_num_threads(), pool.submit(torch.get_num_threads).result()) == (1, 3)
+        with threads_for(10**6, 1000):
+            assert torch.get_num_threads() == 3
+    finally:
+        torch.set_num_threads(before)

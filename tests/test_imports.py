@@ -38,6 +38,8 @@ from pyagc.cli import main
 with contextlib.suppress(SystemExit):
     main(["cluster", *sys.argv[1:], "--set", "learned=0.7", "--effort", "fast"])
 assert not {"torch_geometric", "torch._dynamo", "matplotlib"} & set(sys.modules)
+import pyagc.methods
+assert pyagc.methods.trained and "register_model" in dir(pyagc.methods)
 from pyagc.methods import get_method, register_method
 try:
     register_method(type(get_method("auto"))("dgi", None))

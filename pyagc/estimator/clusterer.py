@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from pyagc.estimator.data_fields import read_with_fields
 from pyagc.estimator.fitted import Fitted, load_fit
-from pyagc.estimator.hints import check_room, read_hints
+from pyagc.estimator.given_hints import check_room, read_hints
 from pyagc.estimator.inputs import as_graph
 from pyagc.estimator.preflight import (
     check_callbacks,

@@ -92,7 +92,7 @@ class Fitted:
         else:
             procedure = method.procedure(settings, runtime)
         procedure.callbacks = callbacks
-        with nullcontext() if method.trainable else _threads(graph):
+        with _threads(graph) if method.name == "auto" else nullcontext():
             output = procedure.fit(graph, k)
         procedure.callbacks = ()
         _check_finite(method, output)
@@ -247,7 +247,7 @@ class Fitted:
                 f"The model was fitted {then} edge weights, and this graph has {now}, so its "
                 f"nodes may be assigned differently. See {spell('weight_column')}."
             )
-        with nullcontext() if method.trainable else _threads(graph):
+        with _threads(graph) if method.name == "auto" else nullcontext():
             output = self.procedure.transform(without_labels(graph))
         _check_finite(method, output)
         warn_of_strangers(self.output.embedding, curation.roster, graph, output.embedding)

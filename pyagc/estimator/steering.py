@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from pyagc.estimator.fitted import Fitted
-from pyagc.estimator.hints import no_room
+from pyagc.estimator.given_hints import no_room
 from pyagc.features.compressor import Compressor
 from pyagc.graph import Graph
 from pyagc.partition.steering.hints import Hints
-from pyagc.partition.steering.pairs import Unsolvable
+from pyagc.partition.steering.pair_moves import Unsolvable
 from pyagc.partition.steering.spreading import Spreader
 from pyagc.partition.steering.steer import steer
 from pyagc.utils.memory import check_fits

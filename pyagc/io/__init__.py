@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from pyagc.graph import Adjacency, Column, Graph, ReadInfo
 from pyagc.io.options import ReadOptions
 from pyagc.io.parsed import Parsed
-from pyagc.utils.lazy import lazy_names
+from pyagc.utils.exports import lazy_names
 
 if TYPE_CHECKING:
     from pyagc.features.transformer import FeatureTransformer
@@ -32,4 +32,4 @@ __all__ = [
 ]
 
 
-__getattr__ = lazy_names(__name__, _HOMES)
+__getattr__, __dir__ = lazy_names(__name__, _HOMES)

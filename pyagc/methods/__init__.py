@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from pyagc.methods.procedure import Output, Procedure
 from pyagc.methods.registry import Method, get_method, list_methods, register_method
-from pyagc.utils.lazy import lazy_names
+from pyagc.utils.exports import lazy_names
 
 if TYPE_CHECKING:
     from pyagc.methods.custom import register_model
@@ -32,4 +32,4 @@ _HOMES = {
     "register_model": "methods.custom",
     **dict.fromkeys(("get_encoder", "list_encoders", "register_encoder"), "methods.encoders"),
 }
-__getattr__ = lazy_names(__name__, _HOMES)
+__getattr__, __dir__ = lazy_names(__name__, _HOMES)

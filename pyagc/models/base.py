@@ -19,11 +19,11 @@ from torch_geometric.data import Data
 
 from pyagc.clusters import TorchKMeans
 from pyagc.data.loader import NeighborLoader
-from pyagc.models.steps import run_steps
 from pyagc.ops.checks import check_choice
 from pyagc.ops.torch_internals import is_out_of_memory
 from pyagc.utils.errors import InputError
 from pyagc.utils.misc import filter_kwargs
+from pyagc.utils.steps import run_steps
 
 
 @dataclass

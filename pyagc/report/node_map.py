@@ -11,7 +11,7 @@ from pyagc.graph import Adjacency
 from pyagc.graph.neighbors import jittered, nearest_others, nearest_points
 from pyagc.ops.row_math import read_rows
 from pyagc.partition.overlap import gapless
-from pyagc.report.layout import lay_out
+from pyagc.report.placing import lay_out
 from pyagc.utils.arrays import sample_rows
 from pyagc.utils.memory import blocks
 

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 from pyagc.training.callbacks import Event, TensorBoard
 from pyagc.training.job import distributed_job
-from pyagc.utils.lazy import lazy_names
+from pyagc.utils.exports import lazy_names
 
 if TYPE_CHECKING:
     from pyagc.training.stage import Stage, Turn
 
 __all__ = ["Event", "Stage", "TensorBoard", "Turn", "distributed_job"]
-__getattr__ = lazy_names(__name__, dict.fromkeys(("Stage", "Turn"), "training.stage"))  # Of PyG.
+__getattr__, __dir__ = lazy_names(__name__, dict.fromkeys(("Stage", "Turn"), "training.stage"))

@@ -10,7 +10,6 @@ import torch
 from torch import Tensor
 
 from pyagc.models.base import TrainableModel, mean_terms
-from pyagc.models.steps import run_steps
 from pyagc.training.callbacks import Callback, Event, Snapshot
 from pyagc.training.frontier import on_samples
 from pyagc.training.optimizer import Stepper
@@ -20,6 +19,7 @@ from pyagc.training.stage import Feed, Stage
 from pyagc.utils.distributed import broadcast, from_every_rank, rank, sum_over_ranks, world_size
 from pyagc.utils.errors import InputError
 from pyagc.utils.runtime import Runtime
+from pyagc.utils.steps import run_steps
 
 
 @dataclass

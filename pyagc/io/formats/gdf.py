@@ -4,8 +4,8 @@ import re
 from typing import Any, NamedTuple
 
 from pyagc.io import limits
+from pyagc.io.formats.collecting import Records
 from pyagc.io.formats.markup import typed
-from pyagc.io.formats.records import Records
 from pyagc.io.formats.request import CUT_SHORT, Request
 from pyagc.io.parsed import Parsed
 

@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
+from pyagc.io.formats.collecting import Records
 from pyagc.io.formats.markup import Document, typed
-from pyagc.io.formats.records import Records
 from pyagc.io.formats.request import Request
 from pyagc.io.parsed import Parsed
 from pyagc.utils.errors import quote

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from pyagc.io import limits, text
-from pyagc.io.formats.records import Records
+from pyagc.io.formats.collecting import Records
 from pyagc.io.formats.request import Request
 from pyagc.io.parsed import Parsed
 from pyagc.utils.errors import quote

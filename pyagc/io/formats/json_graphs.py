@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pyagc.io.formats.records import Records
+from pyagc.io.formats.collecting import Records
 from pyagc.io.formats.request import Request
 from pyagc.io.parsed import Parsed
 from pyagc.utils.errors import InputError

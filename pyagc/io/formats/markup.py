@@ -5,7 +5,7 @@ from typing import Any, Self
 from xml.parsers import expat
 
 from pyagc.io import limits, text
-from pyagc.io.formats.records import Records
+from pyagc.io.formats.collecting import Records
 from pyagc.io.formats.request import Request
 from pyagc.utils.errors import InputError, quote
 from pyagc.utils.spelling import spell

@@ -9,8 +9,8 @@ import scipy.sparse as sp
 from pyagc.graph import ReadInfo
 from pyagc.io.formats import stored_edges
 from pyagc.io.formats.annotated import from_anndata
+from pyagc.io.formats.collecting import Records
 from pyagc.io.formats.pyg import as_array, read_data
-from pyagc.io.formats.records import Records
 from pyagc.io.formats.request import Request
 from pyagc.io.options import ReadOptions
 from pyagc.io.parsed import Parsed

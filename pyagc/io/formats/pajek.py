@@ -12,8 +12,8 @@ import pandas as pd
 
 from pyagc.io import limits
 from pyagc.io.formats import stored_edges
+from pyagc.io.formats.collecting import choose_ids
 from pyagc.io.formats.companions import beside, suffix
-from pyagc.io.formats.records import choose_ids
 from pyagc.io.formats.request import Request, listed
 from pyagc.io.formats.stored_edges import Lines
 from pyagc.io.parsed import Parsed

@@ -26,7 +26,7 @@ _MOST_VERBS = 3
 _FEW_ROWS, _FIRST_COLUMNS = 200, 6
 # Two columns hold the same ids if they share so many names, and such a part of the first's.
 _LEAST_SHARED, _LEAST_SHARED_PART = 3, 0.3
-_LEAST_FLOAT_IDS = 3
+_LEAST_FLOAT_IDS, _LEAST_COUNTED = 3, 8
 _RELATION_WORDS = ("relation", "relationship", "edge_type")
 _ARROWS = ("->", "-->", "--", "-", "<->", "=>", "→")
 
@@ -55,6 +55,11 @@ def read_ids(table: Table, chunk: Chunk, at: int) -> pa.Array:
 def count_row_numbers(table: Table) -> int:
     """How many of the first columns only number the rows, as pandas and R do on each saving."""
     count = 0
+    if table.names[:2] == [
+        "index",
+        "column2",
+    ]:  # pandas writes both ends so, if they are the index.
+        return count
     while table.has_header and len(table.names) > count + 2:
         name, column = table.names[count], table.sample.columns[count]
         if not (
@@ -97,6 +102,17 @@ def _verb_column(table: Table) -> int | None:
     return None
 
 
+def _is_counted(table: Table) -> bool:
+    """Whether rows without a header start with their number, before two columns of the same ids."""
+    count, source, target = (as_integers(each[:_SAMPLE_ROWS]) for each in table.sample.columns[:3])
+    if table.has_header or count is None or source is None or target is None:
+        return False
+    if len(count) < _LEAST_COUNTED or count[0] > 1 or (np.diff(count) != 1).any():
+        return False
+    source, target = np.unique(source), np.unique(target)
+    return len(np.intersect1d(source, target)) >= _LEAST_SHARED_PART * max(len(source), len(target))
+
+
 def _guess_ends(table: Table, first: int, bipartite: bool, info: ReadInfo) -> tuple[int, int]:
     """Columns `first` and the next, unless other names or values say more."""
     header, plain = table.names, (first, first + 1)
@@ -104,6 +120,8 @@ def _guess_ends(table: Table, first: int, bipartite: bool, info: ReadInfo) -> tu
         return (first, first + 2) if len(table.sample.lines) else plain
     if (verb := _verb_column(table)) is not None:
         ends, why = (1 - verb, 2), "share ids, beside a few words that name the relation,"
+    elif _is_counted(table):
+        ends, why = (1, 2), "share ids, beside a column that counts the rows,"
     elif pair := node_kinds.parties(header[first:]):
         ends, why = (first + pair[0], first + pair[1]), "name two kinds of node"
     else:

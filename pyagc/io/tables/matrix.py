@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pyagc.features import headings, values
-from pyagc.features.ids import as_integers
+from pyagc.features.ids import as_integers, first_of_run
 from pyagc.features.values import find
 from pyagc.graph import ReadInfo
 from pyagc.io.options import ReadOptions
@@ -19,6 +19,7 @@ from pyagc.utils.spelling import spell
 
 # So many rows and columns tell whether a table is a matrix.
 _CORNER = 50
+_EDGE_COLUMNS = 4  # A table of edges may be this wide, and square by chance.
 
 
 def names_both_sides(table: Table) -> bool:
@@ -51,6 +52,8 @@ def is_unnamed_matrix(table: Table) -> bool:
     skip = min(count_row_numbers(table), 1)
     if not table.has_header and not np.isfinite(values.to_numbers_either_way(columns[0])).any():
         skip = 1  # the names of the rows
+    elif not table.has_header and len(table.names) > _EDGE_COLUMNS:  # or their numbers
+        skip = int(first_of_run(columns[0]) is not None and len(columns[0]) + 1 == len(columns))
     width = len(table.names) - skip
     named = table.has_header and headings.is_header(table.names[skip:])
     if named or width < 3 or n != min(width, _CORNER):

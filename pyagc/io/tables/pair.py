@@ -161,6 +161,8 @@ class EdgeTables:
         unlisted = position is None or bool((position[:2] >= n_listed).all())
         if (self._first_uses == 1).all() and unlisted and self._header_is_open(table):
             doubt = "occur nowhere else"
+        elif (first, second) == ("0", "1") and self._zero_is_a_name(table):
+            doubt = "may be pandas' names for two columns"
         elif self._are_counts(first, second):
             doubt = "are the numbers of nodes and edges"
         else:
@@ -171,6 +173,11 @@ class EdgeTables:
             f"{spell('header', False)}.",
             warning=True,
         )
+
+    def _zero_is_a_name(self, table: Table) -> bool:
+        """Whether a CSV file has node 0 only in its first row, though the graph is dense."""
+        is_dense = self._n_rows > max(_FEW_ROWS, 2 * len(self._index.ids))
+        return table.delimiter == "," and is_dense and bool(self._first_uses[0] == 1)
 
     def _are_counts(self, first: str, second: str) -> bool:
         """Whether the first row's cells count the nodes and the edges of the rows below."""

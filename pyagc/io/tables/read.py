@@ -49,6 +49,11 @@ def _nodes_alone(sources: list[Source], options: ReadOptions, info: ReadInfo) ->
     return Parsed(len(nodes.frame), none, none, None, ids, nodes.frame, info=info, needs_edges=True)
 
 
+def _is_unsplit(file: TextTable) -> bool:
+    """Whether no separator was found. In an adjacency list, most rows may be a lone node."""
+    return all(len(cells) == 1 for _, cells in file.rows())
+
+
 def _self_contained(
     tables: tuple[Table, Table], nodes: list[Source], options: ReadOptions, info: ReadInfo
 ) -> Parsed:
@@ -92,6 +97,8 @@ def open_tables(
     if isinstance(first, Path) and container(first) == "text" and shape != "nodes":
         file = TextTable(first, options, info)
         listed = shape == "adjlist" or text.plain_name(first).endswith(".adjlist")
+        if listed and options.delimiter is None and _is_unsplit(file):
+            file = TextTable(first, replace(options, delimiter="space"), info)
         if listed or (shape not in SHAPES and is_adjacency_list(file)):
             info.format = "adjacency list"
             note = f"Each row of {first.name} was read as a node and its neighbours."

@@ -15,6 +15,7 @@ from pyagc.ops.row_math import read_rows
 from pyagc.utils.distributed import broadcast
 from pyagc.utils.runtime import Runtime
 from pyagc.utils.state import State
+from pyagc.utils.steps import run_steps
 
 _WIDTH = 64
 _FIRST_GAIN, _SECOND_GAIN = 0.58, 0.4  # The lengths of the rows under torch's usual start.
@@ -67,21 +68,23 @@ class Contrast(nn.Module):
         self, adjacency: Adjacency, views: Sequence[np.ndarray], steps: int, runtime: Runtime
     ) -> list[float]:
         """Train on `runtime.device`, end on the CPU, and return the loss of each step."""
-        # An Optimizer would import the compiler, and the one loop PyG: both take seconds.
+        # An Optimizer would import the compiler, which takes as long as a small fit.
         weights: list[Tensor] = list(self.to(runtime.device).parameters())
         means, squares = ([torch.zeros_like(each) for each in weights] for _ in range(2))
-        counts, losses = [each.new_zeros(()) for each in weights], []
-        for arrays in _batches(adjacency, views, steps, runtime.seed):
+        counts = [each.new_zeros(()) for each in weights]
+
+        def step(arrays: Sequence[np.ndarray]) -> Tensor:
             with torch.enable_grad():
                 loss = self.loss(*(torch.from_numpy(each).to(runtime.device) for each in arrays))
             slopes = list(torch.autograd.grad(loss, weights))
             with torch.no_grad():
                 adam(weights, slopes, means, squares, [], counts, **_ADAM)
-            losses.append(loss.detach())
-        history = torch.stack(losses).tolist()
+            return loss.detach()
+
+        losses = run_steps(step, _batches(adjacency, views, steps, runtime.seed))
         for parameter in self.cpu().parameters():
             broadcast(parameter.data)  # Ranks take the same steps, but may round differently.
-        return history
+        return torch.stack(losses).tolist()
 
     def state(self) -> State:
         """What :meth:`from_state` needs."""

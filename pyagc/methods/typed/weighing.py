@@ -15,7 +15,7 @@ from pyagc.features.compressor import Compressor
 from pyagc.graph import Adjacency
 from pyagc.graph.typed import Relation, TypedGraph, ends_of, joined, spans_of
 from pyagc.methods.auto.smoothed_view import smooth
-from pyagc.methods.typed.spreading import spread
+from pyagc.methods.typed.handing_on import spread
 from pyagc.partition.leiden import leiden
 from pyagc.utils.arrays import unit_rows
 from pyagc.utils.runtime import Runtime

@@ -12,7 +12,7 @@ from pyagc.partition.editing.router import Router
 from pyagc.partition.kmeans.restarts import recurrence
 from pyagc.partition.result import Level, Partition
 from pyagc.partition.steering.hints import Hints
-from pyagc.partition.steering.pairs import honour
+from pyagc.partition.steering.pair_moves import honour
 from pyagc.partition.steering.seeds import seeds
 from pyagc.partition.steering.spreading import Spreader, leads
 from pyagc.partition.steering.taught import TaughtView

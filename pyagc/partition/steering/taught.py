@@ -14,6 +14,7 @@ from pyagc.graph import Matrix
 from pyagc.ops.row_math import read_rows
 from pyagc.utils.arrays import sample_rows
 from pyagc.utils.memory import allocate, blocks
+from pyagc.utils.process_state import warning_filter_lock
 from pyagc.utils.state import State
 
 _SAMPLE_ROWS = 10_000
@@ -53,7 +54,10 @@ class TaughtView:
         spreads = [float(np.sqrt((x * x).sum() / len(some))) or 1.0 for x in parts]
         stack = sp.hstack if any(map(sp.issparse, parts)) else np.hstack
         x = stack([part / spread for part, spread in zip(parts, spreads, strict=True)])
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        with (
+            warning_filter_lock(),
+            warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
+        ):
             model = LogisticRegression(C=_LOOSENESS, max_iter=_STEPS).fit(x, groups[some])
         weights, bias = model.coef_.T, model.intercept_
         if len(bias) == 1:  # Two groups get one column, for the second.

@@ -3,6 +3,7 @@
 import csv
 import warnings
 
+import networkx as nx
 import pandas as pd
 import pytest
 
@@ -234,3 +235,35 @@ def test_a_matrix_may_have_the_names_of_its_rows_last(tmp_path):
     graph = load_graph(tmp_path / "m.csv")
     assert graph.ids.tolist() == ["ann", "bo", "cy"]
     assert graph.adjacency.to_scipy().toarray().tolist() == [[0, 2, 0], [2, 0, 3], [0, 3, 0]]
+
+
+def numbered_edges(graph):
+    ends = graph.ids.astype(int)[graph.adjacency.edge_index()].T
+    return {frozenset(pair) for pair in ends.tolist()}
+
+
+@pytest.mark.parametrize(
+    ("name", "save"),
+    [
+        ("e.csv", lambda g, path: pd.DataFrame(g.edges).to_csv(path, header=False)),
+        ("e.csv", lambda g, path: pd.DataFrame(g.edges).assign(w=2.5).to_csv(path, header=False)),
+        ("m.csv", lambda g, path: nx.to_pandas_adjacency(g).to_csv(path, header=False)),
+        (
+            "s.csv",
+            lambda g, path: nx.to_pandas_adjacency(g).stack().loc[lambda s: s > 0].to_csv(path),
+        ),
+        ("g.adjlist", nx.write_adjlist),
+    ],
+)
+def test_what_pandas_and_networkx_save_of_numbered_nodes_is_the_graph(tmp_path, name, save):
+    for graph in nx.gnm_random_graph(40, 160, seed=0), nx.barabasi_albert_graph(200, 3, seed=0):
+        save(graph, tmp_path / name)
+        with warnings.catch_warnings(action="ignore"):
+            read = load_graph(tmp_path / name)
+        assert numbered_edges(read) == set(map(frozenset, graph.edges))
+
+
+def test_pandas_column_numbers_above_nodes_from_one_are_warned_of(tmp_path):
+    (pd.DataFrame(nx.karate_club_graph().edges) + 1).to_csv(tmp_path / "e.csv", index=False)
+    with pytest.warns(PyagcWarning, match="pandas' names"):
+        load_graph(tmp_path / "e.csv")

@@ -16,7 +16,7 @@ from pyagc.features.compressor import Compressor
 from pyagc.graph import Adjacency, Graph, Matrix
 from pyagc.graph.typed import Side, TypedGraph, hashed_ids, spans_of
 from pyagc.methods.auto.columns import ColumnWeights
-from pyagc.methods.typed.spreading import spread
+from pyagc.methods.typed.handing_on import spread
 from pyagc.methods.typed.weighing import Weighing
 from pyagc.utils.arrays import sample_rows
 from pyagc.utils.errors import InputError, quote

@@ -12,7 +12,7 @@ from pyagc.features.values import as_text
 from pyagc.graph import Graph
 from pyagc.partition.overlap import UNKNOWN
 from pyagc.partition.steering.hints import Hints
-from pyagc.partition.steering.pairs import Unsolvable, honour
+from pyagc.partition.steering.pair_moves import Unsolvable, honour
 from pyagc.utils.errors import InputError, quote, warn
 from pyagc.utils.spelling import spell
 
