@@ -36,6 +36,8 @@ def distributed_job(device: str = "auto", timeout: float = 1800.0) -> Iterator[s
     """
     device, patience = resolve_device(device), timedelta(seconds=timeout)
     launched = {"RANK", "WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT"} <= os.environ.keys()
+    # It outlives the group. If gloo's thread had to free it, torch 2.6 could deadlock on closing.
+    last = torch.zeros(1, device="cpu")
     with ExitStack() as stack:
         if launched and int(os.environ["WORLD_SIZE"]) > 1 and not dist.is_initialized():
             if device != "cpu":
@@ -47,7 +49,7 @@ def distributed_job(device: str = "auto", timeout: float = 1800.0) -> Iterator[s
         try:
             yield device
             # No rank reports success unless all got this far.
-            sum_over_ranks(torch.zeros(1, device="cpu"))
+            sum_over_ranks(last)
         except RuntimeError as error:
             if world_size() == 1 or not is_lost_peer(error):
                 raise
