@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import sys
+import time
 from datetime import timedelta
 
 import numpy as np
@@ -38,6 +39,7 @@ def on_two_ranks(tmp_path, backend, work):
         meeting = (tmp_path / "meeting").as_uri()
         dist.init_process_group(backend, meeting, timedelta(seconds=PATIENCE), 2, number)
         result = work(number)
+        time.sleep(0.1)  # torch 2.6 deadlocks if gloo still has a tensor to free.
         dist.destroy_process_group()
         return result
 
