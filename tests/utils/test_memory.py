@@ -73,3 +73,9 @@ def test_on_a_mocked_macos_the_footprint_counts_and_the_peak_is_in_bytes(monkeyp
     monkeypatch.setattr(ctypes, "CDLL", lambda _: SimpleNamespace(proc_pid_rusage=proc_pid_rusage))
     monkeypatch.setattr(resource, "getrusage", lambda who: SimpleNamespace(ru_maxrss=1000))
     assert (anonymous_memory(), peak_memory()) == (100, 1000)
+
+
+def test_a_large_array_is_zeros_that_start_on_a_cache_line():
+    array = allocate((2**17, 128), "float16")
+    assert (array.shape, array.dtype, array.ctypes.data % 64) == ((2**17, 128), "float16", 0)
+    assert not array.any()
