@@ -30,12 +30,13 @@ def recorded_source(run: Path, source: str | None, nodes: list[Path] | None) -> 
     from pyagc.estimator.storage import model_folder
 
     model_folder(run)
-    if "timeline.csv" in RunRecord.read(run).files:
+    record = RunRecord.read(run)
+    if "timeline.csv" in record.files:
         raise InputError(
             f"{run} holds clusters through time, which cannot be edited or asked about. For a run "
             f"under its numbers: pyagc update {shlex.quote(str(run))} SOURCE."
         )
-    recorded = RunRecord.read(run).source
+    recorded = record.source
     if recorded is None and source is None:
         raise InputError(
             f"{run} does not record its source. Name it with --source, and its table with --nodes. "

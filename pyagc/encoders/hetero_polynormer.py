@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from pyagc import ops
 from pyagc.nn import LinearLayer
 from pyagc.nn.polynomial import Beta, GlobalLayer, LocalLayer
+from pyagc.nn.resetting import reset_nested
 from pyagc.ops.checks import check_at_least, check_share
 from pyagc.utils.errors import InputError, unknown_name
 
@@ -108,9 +109,7 @@ class HeteroPolynormer(nn.Module):
 
     def reset_parameters(self) -> None:
         """Draw all parameters afresh."""
-        for module in self.modules():
-            if module is not self and callable(reset := getattr(module, "reset_parameters", None)):
-                reset()
+        reset_nested(self)
         if self.gate is not None:
             nn.init.zeros_(self.gate)
 

@@ -15,6 +15,7 @@ from pyagc.nn import GATConv, GCNConv, LinearLayer
 from pyagc.nn.conv import EdgeGCNConv, edge_features
 from pyagc.nn.lazy import LAZY, linear_layer
 from pyagc.nn.polynomial import Beta, GlobalLayer, LocalLayer
+from pyagc.nn.resetting import reset_nested
 from pyagc.ops.adjacency import Edges
 from pyagc.ops.checks import check_at_least, check_batch, check_share
 from pyagc.ops.torch_internals import capturing, eager, may_overwrite, transforming, unwrapped
@@ -279,9 +280,7 @@ class Polynormer(nn.Module):
 
     def reset_parameters(self) -> None:
         """Draw all parameters afresh, and reset the statistics, the switch and the warm-up."""
-        for module in self.modules():
-            if module is not self and callable(reset := getattr(module, "reset_parameters", None)):
-                reset()
+        reset_nested(self)
         if self.gate is not None:
             nn.init.zeros_(self.gate)
         self.steps.zero_()

@@ -14,7 +14,7 @@ from pyagc.explain.naming import Subject, name_clusters
 from pyagc.explain.sample import first_of_each
 from pyagc.explain.traits import sentence
 from pyagc.graph import Graph
-from pyagc.graph.typed import TypedGraph, degrees_of
+from pyagc.graph.typed import degrees_of, hides_types
 from pyagc.metrics.partition import shared_scores
 
 _MEMBERS = 5
@@ -65,7 +65,7 @@ def describe_clusters(
         parent_of[labels] = parents
     traits, conductance = find_traits(graph, labels, parent_of), structure.conductances[numbers]
     leftovers = find_leftovers(edges, labels, traits, conductance)
-    if isinstance(graph, TypedGraph) and graph.hides_types:
+    if hides_types(graph):
         leftovers[:] = False  # Nodes of other types hold these clusters together.
     hub_names = _split(_short_names(graph, hubs), labels[hubs], k)
     families = [0] * k if parent_of is None else parent_of.tolist()

@@ -10,7 +10,7 @@ from pyagc.explain.clues import Clue, find_clues
 from pyagc.explain.members import node_captions, node_ids
 from pyagc.explain.traits import percent, shorten
 from pyagc.graph import Adjacency, Graph
-from pyagc.graph.typed import TypedGraph, degrees_of
+from pyagc.graph.typed import degrees_of, hides_types
 from pyagc.utils.arrays import sample_rows
 from pyagc.utils.plural import counted
 
@@ -122,7 +122,7 @@ def explain_node(
     clues, verdict = [], "There is no other cluster."
     if runner_up is not None:
         ours, theirs = (_members(labels, each, node) for each in (cluster, runner_up))
-        if basis.features or _hides_types(graph):
+        if basis.features or hides_types(graph):
             clues = find_clues(graph, node, ours, theirs, basis.shares)
         here_odds, there_odds = (_log_links(graph.adjacency, labels, r) for r in (ours, theirs))
         odds = here_odds - there_odds
@@ -145,12 +145,8 @@ def explain_node(
         {c: int(counts[c]) for c in order},
         {c: float(shares[c]) for c in order},
         {c: names[c] for c in (cluster, runner_up, *order) if c is not None},
-        int(degrees_of(graph)[node] - counts.sum()) if _hides_types(graph) else 0,
+        int(degrees_of(graph)[node] - counts.sum()) if hides_types(graph) else 0,
     )
-
-
-def _hides_types(graph: Graph) -> bool:
-    return isinstance(graph, TypedGraph) and graph.hides_types
 
 
 def _members(labels: np.ndarray, cluster: int, without: int) -> np.ndarray:

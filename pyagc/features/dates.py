@@ -9,6 +9,9 @@ import pyarrow as pa
 
 from pyagc.features.values import as_arrow, present, try_cast
 
+UNIX_SECONDS = 3e8, 4e9  # Numbers that pass for seconds since 1970: from 1979 to 2096.
+UNIX_UNITS = {"seconds": 1, "milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
+
 # Not pandas.to_datetime, which takes 10:30 for today, loses 1638 and is 6 to 14 times slower.
 _MONTHS = (
     "january", "february", "march", "april", "may", "june", "july", "august", "september",

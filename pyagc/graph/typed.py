@@ -121,6 +121,11 @@ def degrees_of(graph: Graph) -> np.ndarray:
     return graph.degrees() if isinstance(graph, TypedGraph) else np.diff(graph.adjacency.indptr)
 
 
+def hides_types(graph: Graph) -> bool:
+    """Whether `graph` has nodes of types that are not clustered."""
+    return isinstance(graph, TypedGraph) and graph.hides_types
+
+
 def spans_of(types: Mapping[str, Graph]) -> dict[str, slice]:
     """Where each type lies, if they follow one another."""
     stops = accumulate(graph.n_nodes for graph in types.values())

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from pyagc.features import headings, values
-from pyagc.features.dates import day_order, to_dates
+from pyagc.features.dates import UNIX_SECONDS, UNIX_UNITS, day_order, to_dates
 from pyagc.graph import ReadInfo
 from pyagc.graph.windows import DatedGraph, Width
 from pyagc.io.build import build_graph
@@ -25,8 +25,6 @@ from pyagc.utils.errors import InputError, quote
 from pyagc.utils.spelling import spell
 
 _TIME = "time"
-_UNIX_SECONDS = 3e8, 4e9  # From 1979 to 2096.
-_UNIX_UNITS = {"seconds": 1, "milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
 
 
 def read_dated(
@@ -135,9 +133,9 @@ def _numbers(
 
 
 def _unix(name: str, numbers: np.ndarray, info: ReadInfo) -> np.ndarray | None:
-    for unit, scale in _UNIX_UNITS.items():
+    for unit, scale in UNIX_UNITS.items():
         seconds = numbers / scale
-        if _UNIX_SECONDS[0] < np.nanmedian(seconds) < _UNIX_SECONDS[1]:
+        if UNIX_SECONDS[0] < np.nanmedian(seconds) < UNIX_SECONDS[1]:
             info.note(f"{quote(name)} was read as {unit} since 1970.")
             return np.where(np.isfinite(seconds), seconds, np.nan).astype("M8[s]")
     return None

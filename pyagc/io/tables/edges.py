@@ -55,10 +55,8 @@ def read_ids(table: Table, chunk: Chunk, at: int) -> pa.Array:
 def count_row_numbers(table: Table) -> int:
     """How many of the first columns only number the rows, as pandas and R do on each saving."""
     count = 0
-    if table.names[:2] == [
-        "index",
-        "column2",
-    ]:  # pandas writes both ends so, if they are the index.
+    # pandas writes both ends so, if they are the index.
+    if table.names[:2] == ["index", "column2"]:
         return count
     while table.has_header and len(table.names) > count + 2:
         name, column = table.names[count], table.sample.columns[count]

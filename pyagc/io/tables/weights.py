@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pyagc.features import headings, name_words, values
+from pyagc.features.dates import UNIX_SECONDS, UNIX_UNITS
 from pyagc.features.ids import as_integers
 from pyagc.graph import ReadInfo
 from pyagc.io.options import ReadOptions
@@ -15,10 +16,9 @@ from pyagc.utils.spelling import spell
 _SAMPLE_ROWS = 10_000
 _MOSTLY = 0.9
 _MAX_LISTED = 12
-# From 1980 to 2096 in seconds since 1970, and in their thousandths down to nanoseconds; then
-# dates that are written 20240314 or 20240314153000.
+# Times since 1970, seconds first; then dates that are written 20240314 or 20240314153000.
 _TIMES = (
-    *((3e8 * scale, 4e9 * scale) for scale in (1, 1e3, 1e6, 1e9)),
+    *((UNIX_SECONDS[0] * scale, UNIX_SECONDS[1] * scale) for scale in UNIX_UNITS.values()),
     (19000101, 21001231),
     (19000101e6, 21001231e6),
 )
