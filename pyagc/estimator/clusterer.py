@@ -11,6 +11,7 @@ from sklearn.base import ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
 from pyagc.estimator.data_fields import read_with_fields
+from pyagc.estimator.first_pickles import upgraded
 from pyagc.estimator.fitted import Fitted, load_fit
 from pyagc.estimator.given_hints import check_room, read_hints
 from pyagc.estimator.inputs import as_graph
@@ -145,6 +146,17 @@ class GraphClusterer(ClusterMixin, Questions):
         self.relation_weight = relation_weight
         self.overlap = overlap
         self._check_names(misspelt)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "overlap" in state:
+            super().__setstate__(state)
+            return
+        # The first release pickled it.
+        super().__setstate__(vars(GraphClusterer()) | state)
+        if "_fitted" in state:
+            fitted, metrics, parameters = upgraded(state)
+            self._keep(fitted, None, metrics, parameters)
+            self._attach(state["graph_"] and Graph(**vars(state["graph_"])))
 
     def set_params(self, **parameters: Any) -> Self:
         """Change parameters. A misspelt one is an error that names the nearest."""
