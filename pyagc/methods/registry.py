@@ -1,5 +1,6 @@
 """The table of methods that feeds the estimator, the command line, the docs and the tests."""
 
+import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -9,6 +10,7 @@ from pyagc.graph import Graph
 from pyagc.methods.procedure import Procedure
 from pyagc.methods.settings import overlay
 from pyagc.utils.errors import InputError, unknown_name
+from pyagc.utils.process_state import make_forks_wait_for
 from pyagc.utils.runtime import Runtime
 from pyagc.utils.spelling import spell
 
@@ -80,12 +82,17 @@ class Method:
 _METHODS: dict[str, Method] = {}
 # The modules of the light methods. The rest are in `built_in`, which is slow to import.
 _LIGHT = {"auto": "auto.entry", "leiden": "leiden"}
+_loading = threading.RLock()
+make_forks_wait_for(_loading)
 
 
 def _table(name: str | None = None) -> dict[str, Method]:
     """The registry, with the library's method `name` in it; or with all of them."""
     if name not in _METHODS:
-        for method in import_module(f"pyagc.methods.{_LIGHT.get(name or '', 'built_in')}").METHODS:
+        home = _LIGHT.get(name or "", "built_in")
+        with _loading:
+            module = import_module(f"pyagc.methods.{home}")
+        for method in module.METHODS:
             _METHODS.setdefault(method.name, method)
     return _METHODS
 

@@ -4,6 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
+from numba.core.compiler_lock import global_compiler_lock
+
+from pyagc.utils.process_state import make_forks_wait_for
+
+# numba holds this while it compiles a function or loads one from its cache.
+make_forks_wait_for(global_compiler_lock)
 
 
 def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:

@@ -21,6 +21,11 @@ def _at_fork(**hooks: Callable[[], object]) -> None:
         os.register_at_fork(**hooks)
 
 
+def make_forks_wait_for(lock: Any) -> None:
+    """For a re-entrant `lock` around work that a child could not finish, such as an import."""
+    _at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
+
+
 class Lock:
     """A re-entrant lock that a forked child finds free, whichever thread held it in the parent."""
 

@@ -1,7 +1,13 @@
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import numba
 from numba.core import caching
+from numba.core.compiler_lock import global_compiler_lock
 
 from pyagc.utils.jit import compiled
+from tests.forks import in_forked_child
 
 
 def test_without_a_folder_to_write_to_a_function_compiles_uncached(monkeypatch):
@@ -17,3 +23,17 @@ def test_without_a_folder_to_write_to_a_function_compiles_uncached(monkeypatch):
     assert double(21) == 42
     assert double.signatures == [(numba.int64,)]
     assert double.stats.cache_path is None
+
+
+def test_a_child_compiles_although_another_thread_was_compiling_at_the_fork():
+    has_begun = threading.Event()
+
+    def compile_slowly():
+        with global_compiler_lock:
+            has_begun.set()
+            time.sleep(0.5)
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(compile_slowly)
+        assert has_begun.wait(60)
+        assert in_forked_child(lambda: numba.njit(lambda number: 2 * number)(21)) == 42
