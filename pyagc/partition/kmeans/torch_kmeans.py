@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from pyagc.partition.kmeans.first_centers import greedy_plus_plus, random_rows
-from pyagc.partition.kmeans.lloyd import lloyd, nearest_center
+from pyagc.partition.kmeans.lloyd import cluster_sizes, lloyd, nearest_center
 from pyagc.partition.kmeans.lloyd_cpu import lloyd_cpu
 from pyagc.utils.distributed import my_share, sharing, sum_over_ranks
 from pyagc.utils.errors import InputError, unknown_name, warn
@@ -96,7 +96,8 @@ class TorchKMeans:
         """Fit the centres to the rows of `X` and return each row's cluster."""
         with sharing() if self.distributed else nullcontext():
             labels = self._fit(X)
-        if (used := int(labels.bincount().count_nonzero())) < self.n_clusters:
+        used = int(cluster_sizes(labels, self.n_clusters).count_nonzero())
+        if used < self.n_clusters:
             warn(f"k-means used only {used} of {self.n_clusters} clusters: too few rows differ.")
         return labels
 

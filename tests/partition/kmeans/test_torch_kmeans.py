@@ -7,9 +7,10 @@ from torch.nn.functional import normalize
 from pyagc.clusters import KMeansClusterHead, TorchKMeans, TritonKMeans
 from pyagc.metrics import label_metrics
 from pyagc.partition.kmeans import first_centers, torch_kmeans
-from pyagc.partition.kmeans.lloyd import lloyd
+from pyagc.partition.kmeans.lloyd import lloyd, refill
 from pyagc.partition.kmeans.lloyd_cpu import lloyd_cpu
 from pyagc.utils import PyagcWarning
+from tests.device_reads import device_reads
 
 
 def noise(*shape, dtype=torch.float32):
@@ -60,6 +61,38 @@ def test_cpu_kernel_equals_the_torch_path(spherical, k, max_iter):
     start[k // 2 :] = start[0]  # These begin empty.
     (fast,) = lloyd_cpu(x, start[None], max_iter, 1e-20, spherical)
     torch.testing.assert_close(fast, lloyd(x, start, max_iter, 1e-20, spherical))
+
+
+@pytest.mark.parametrize("tol", [1e-1, 1e-2, 1e-3, 1e-4])
+@pytest.mark.parametrize("rows", [7, 700], ids=["too few distinct rows", "distinct rows"])
+def test_the_torch_path_stops_at_the_step_where_it_has_settled(tol, rows):
+    x = noise(rows, 3, dtype=torch.float64).repeat(700 // rows, 1)
+    start = x[:9] / 2
+    torch.testing.assert_close(
+        lloyd_cpu(x, start[None], 300, tol, False)[0], lloyd(x, start, 300, tol, False)
+    )
+
+
+def test_a_fit_on_a_device_reads_it_only_every_fourth_step(monkeypatch):
+    def reads(k, max_iter):
+        with device_reads() as found:
+            TorchKMeans(n_clusters=k, n_init=1, max_iter=max_iter, tol=0).fit_predict(x)
+        return len(found)
+
+    x = noise(3000, 3)  # It takes more than 15 steps to settle.
+    monkeypatch.setattr(torch.Tensor, "is_cpu", False)
+    assert reads(9, 0) == reads(30, 3) <= 7
+    assert reads(9, 15) == reads(9, 3) + 3
+
+
+def test_refilling_reads_once_and_leaves_each_cluster_a_row():
+    x, labels = torch.tensor([[0.0], [1], [10], [30]]), torch.tensor([0, 0, 1, 1])
+    centers = torch.tensor([[0.25], [19], [50], [60], [70]])
+    with device_reads() as found:
+        assert refill(x, centers, labels, spherical=False)
+    assert found == ["tolist"]
+    assert labels.tolist() == [0, 3, 1, 2]
+    assert centers.flatten().tolist() == [0.25, 19, 30, 1, 70]
 
 
 def test_batched_seeding_is_greedy_k_means_plus_plus(monkeypatch):
