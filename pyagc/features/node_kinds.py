@@ -15,12 +15,15 @@ _THINGS = {
     "project", "group", "team", "club", "company", "tag", "venue", "place", "drug", "disease",
 }  # fmt: skip
 # These name a node by what it is to another, and so say nothing of its kind.
-_ROLES = {
-    "node", "vertex", "friend", "manager", "boss", "supervisor", "lead", "mentor", "advisor",
-    "parent", "child", "spouse", "partner", "contact", "peer", "colleague", "coauthor", "neighbor",
-    "neighbour", "follower", "follows", "following", "referrer", "referred", "opponent", "other",
-    "related", "similar", "linked", "next", "previous", "prev", "ref", "reference", "cites",
-    "cited", "reports", "reply", "source", "target", "from", "to", "sender", "recipient",
+_PEERS = {
+    "friend", "partner", "contact", "peer", "colleague", "coauthor", "neighbor", "neighbour",
+    "follower", "follows", "following", "followed", "followee", "opponent", "other", "related",
+    "similar", "linked", "recipient",
+}  # fmt: skip
+_ROLES = _PEERS | {
+    "node", "vertex", "manager", "boss", "supervisor", "lead", "mentor", "advisor", "parent",
+    "child", "spouse", "referrer", "referred", "next", "previous", "prev", "ref", "reference",
+    "cites", "cited", "reports", "reply", "source", "target", "from", "to", "sender",
 }  # fmt: skip
 _SHORT = {"uid": "user id", "iid": "item id", "asin": "product id", "isbn": "book id"}
 _CODE_WORDS = {"code", "no", "nr"}
@@ -40,6 +43,11 @@ def are_two_kinds(first: str, second: str) -> bool:
     if not one or not other or one & other or headings.endpoints([first, second]):
         return False
     return not (one | other) & _ROLES and not one | other <= _PEOPLE
+
+
+def are_peers(first: str, second: str) -> bool:
+    """Whether two names are like ``user_id`` and ``friend_id``."""
+    return _is_party(first) and bool(_kind(second) & _PEERS)
 
 
 def _is_party(name: str) -> bool:

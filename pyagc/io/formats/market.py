@@ -4,6 +4,9 @@ Not ``scipy.io.mmread``, which silently reads ``1,5`` as 1, and 2.7 as 2 under `
 that would catch those is a whole reading, by the functions that Pajek and KONECT use.
 """
 
+import re
+from itertools import chain
+
 import numpy as np
 
 from pyagc.io import limits
@@ -12,6 +15,7 @@ from pyagc.io.formats.request import CUT_SHORT, Request
 from pyagc.io.parsed import Parsed
 
 _BANNER = "%%MatrixMarket matrix coordinate real general"
+_SIZES = re.compile(r"\d+\s+\d+\s+\d+")  # A file without its banner starts so.
 _MIRRORED = ("symmetric", "hermitian", "skew-symmetric")
 
 
@@ -20,6 +24,8 @@ def read_market(request: Request) -> Parsed:
     content = request.lines()
     number, banner = next(content, (1, ""))
     words = banner.lower().lstrip("% ").split()
+    if _SIZES.fullmatch(banner) or (banner.startswith("%") and words[:1] != ["matrixmarket"]):
+        words, content = _BANNER.lower().lstrip("%").split(), chain([(number, banner)], content)
     if words[:2] != ["matrixmarket", "matrix"] or not {"coordinate", "array"} & set(words):
         problem = f"a Matrix Market file starts with a line like {_BANNER!r}"
         raise request.wrong_format(number, problem)

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from pyagc.features import headings
+from pyagc.features.ids import first_of_run
 from pyagc.features.values import as_arrow, is_number
 from pyagc.graph import ReadInfo
 from pyagc.io import limits, text
@@ -168,9 +169,25 @@ class TextTable:
         quoted = all(self.lines[line - 1].startswith('"') for line, _ in rows)
         heads = [cells[0] for _, cells in rows[1:]]
         square = len(heads) > 2 and heads == rows[0][1][: len(heads)]
-        if (quoted or square) and len(set(heads)) == len(heads):
-            return Start(["", *rows[0][1]], len(rows[1][1]), rows[1][0])
-        return None
+        if len(set(heads)) < len(heads):
+            return None
+        if not (quoted or square):
+            if not self._may_name_rows(trimmed(rows[0][1]), heads):
+                return None
+            self.info.note(
+                f"The header of {self.path.name} is one cell short, so the first column was read "
+                "as the names of the rows. If another column lacks its name, add it.",
+                warning=True,
+            )
+        return Start(["", *rows[0][1]], len(rows[1][1]), rows[1][0])
+
+    def _may_name_rows(self, header: list[str], heads: list[str]) -> bool:
+        """Whether the first cells count the rows, or are ids that a header between tabs lacks."""
+        if len(heads) < _FEW_ROWS or len(header) < 2 or any(map(is_number, header)):
+            return False
+        if headings.is_header(header):
+            return first_of_run(heads) is not None
+        return self.dialect.delimiter == "\t" and not headings.is_generic(header[0])
 
     def _header_file(self) -> list[str]:
         stem, dot, suffix = text.plain_name(self.path).partition(".")
@@ -235,7 +252,9 @@ class TextTable:
 
     def _ragged(self, line: int, cells: list[str], start: Start) -> InputError:
         remedy = "Complete or remove the row, which may be cut short"
-        if is_total(cells[0].strip()):
+        if start.header is None and line == start.line and all(map(str.isdecimal, cells)):
+            remedy += f" or hold counts, or give {spell('format', 'mtx')} for Matrix Market"
+        elif is_total(cells[0].strip()):
             remedy = "Remove the row, which seems to hold totals"
         elif len(cells) > start.width:
             remedy = "Put quotes around values that hold the separator"

@@ -27,7 +27,10 @@ _FEW_ROWS, _FIRST_COLUMNS = 200, 6
 # Two columns hold the same ids if they share so many names, and such a part of the first's.
 _LEAST_SHARED, _LEAST_SHARED_PART = 3, 0.3
 _LEAST_FLOAT_IDS, _LEAST_COUNTED = 3, 8
+_MANY_SHARED = 15  # So many shared ids tell the ends from a key before them.
 _RELATION_WORDS = ("relation", "relationship", "edge_type")
+# The entries of a matrix, as DataFrame.melt and COO name them.
+_ENTRIES = (["index", "variable"], ["row", "col"], ["row", "column"])
 _ARROWS = ("->", "-->", "--", "-", "<->", "=>", "→")
 
 
@@ -52,12 +55,34 @@ def read_ids(table: Table, chunk: Chunk, at: int) -> pa.Array:
     return ids
 
 
+def _has_key(table: Table) -> bool:
+    """Whether a database's key leads the ends, as in ``id,user_id,friend_id``."""
+    names = table.names
+    if not 2 < len(names) <= _FIRST_COLUMNS or name_words.id_rank(names[0]) < name_words.ID_IN_NAME:
+        return False
+    are_peers = node_kinds.are_peers(*names[1:3])
+    if not (are_peers or (headings.endpoints(names[1:3]) and not headings.endpoints(names))):
+        return False
+    key, source, target = (values.present(c[:_SAMPLE_ROWS]) for c in table.sample.columns[:3])
+    if target.null_count or not len(key.unique()) == len(key) > len(source.unique()):
+        return False
+    return are_peers or _count_shared_names(source, target) >= _MANY_SHARED
+
+
+def _count_shared_names(first: pa.Array, second: pa.Array) -> int:
+    """Numbers and dates recur in unrelated columns, and are not counted."""
+    shared = first.filter(find(first, second) >= 0).unique()
+    return int(values.flags(pc.match_substring_regex(shared, r"\pL\pL|^\pL")).sum())
+
+
 def count_row_numbers(table: Table) -> int:
     """How many of the first columns only number the rows, as pandas and R do on each saving."""
-    count = 0
+    count, lead = 0, [name.lower() for name in table.names[:2]]
     # pandas writes both ends so, if they are the index.
-    if table.names[:2] == ["index", "column2"]:
+    if lead == ["index", "column2"] or (lead in _ENTRIES and len(table.names) == len(lead) + 1):
         return count
+    if _has_key(table):
+        return 1
     while table.has_header and len(table.names) > count + 2:
         name, column = table.names[count], table.sample.columns[count]
         if not (
@@ -73,14 +98,10 @@ def _linked_columns(table: Table, first: int) -> tuple[int, int]:
     leading = table.sample.columns[:_FIRST_COLUMNS]
     columns = [values.present(column[:_SAMPLE_ROWS]).drop_null() for column in leading]
     for i, j in combinations(range(first, len(columns)), 2):
-        shared = columns[i].filter(find(columns[i], columns[j]) >= 0).unique()
-        if j == first + 1 and len(shared):
+        if j == first + 1 and (find(columns[i], columns[j]) >= 0).any():
             break
-        # Numbers and dates recur in unrelated columns.
-        named = values.flags(pc.match_substring_regex(shared, r"\pL\pL|^\pL")).sum()
-        if i <= first + 1 and named >= max(
-            _LEAST_SHARED, _LEAST_SHARED_PART * len(columns[i].unique())
-        ):
+        least = max(_LEAST_SHARED, _LEAST_SHARED_PART * len(columns[i].unique()))
+        if i <= first + 1 and _count_shared_names(columns[i], columns[j]) >= least:
             return i, j
     return first, first + 1
 
@@ -105,10 +126,14 @@ def _is_counted(table: Table) -> bool:
     count, source, target = (as_integers(each[:_SAMPLE_ROWS]) for each in table.sample.columns[:3])
     if table.has_header or count is None or source is None or target is None:
         return False
-    if len(count) < _LEAST_COUNTED or count[0] > 1 or (np.diff(count) != 1).any():
+    if len(count) < _LEAST_COUNTED or len(np.unique(count)) < len(count):
         return False
     source, target = np.unique(source), np.unique(target)
-    return len(np.intersect1d(source, target)) >= _LEAST_SHARED_PART * max(len(source), len(target))
+    shared, most = len(np.intersect1d(source, target)), max(len(source), len(target))
+    if count[0] <= 1 and (np.diff(count) == 1).all():
+        return shared >= _LEAST_SHARED_PART * most
+    # A frame that was sorted or filtered keeps its old row numbers.
+    return shared >= max(_MANY_SHARED, most / 2) and len(count) > 2 * most
 
 
 def _guess_ends(table: Table, first: int, bipartite: bool, info: ReadInfo) -> tuple[int, int]:
@@ -146,7 +171,7 @@ def find_endpoints(table: Table, options: ReadOptions, info: ReadInfo) -> tuple[
         )
     named = headings.endpoints(header) if table.has_header else None
     skip = count_row_numbers(table)
-    if len(header) > 2 and name_words.words(header[0]) == ["id"]:
+    if not skip and len(header) > 2 and name_words.words(header[0]) == ["id"]:
         skip = int(all(map(name_words.id_rank, header[1:3])))
     guess = named or (skip, skip + 1)
     stated = {"source_column": options.source_column, "target_column": options.target_column}

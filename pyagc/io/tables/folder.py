@@ -33,7 +33,8 @@ def _role(title: str, table: Table) -> str:
         return "edges"
     if words & (_NODE_WORDS | LABEL_WORDS) or len(table.names) == 1:
         return "nodes"
-    return "nodes" if shape_of(table, ReadOptions(), Trial()) == "nodes" else "perhaps edges"
+    shape = shape_of(table, ReadOptions(), Trial())
+    return "nodes" if shape in ("nodes", "two-mode") else "perhaps edges"
 
 
 def _too_many(where: Path, kind: str, titles: list[str]) -> InputError:

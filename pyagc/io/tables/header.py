@@ -22,6 +22,7 @@ _FORM_LETTERS = 50
 _MOSTLY = 0.9
 # A run 0,1,2… that is longer than this is no edge with its weight and time.
 _MAX_EDGE_CELLS = 4
+_WEIGHTED_EDGE_CELLS = 3
 
 
 class Start(NamedTuple):
@@ -50,7 +51,7 @@ def _shape(cell: str) -> str:
     return re.sub(r"\d+", "0", re.sub(r"[^\W\d]+", "a", cell))
 
 
-def _form(cell: str) -> str:
+def form_of(cell: str) -> str:
     """How an id is built: ``Ann``, ``ann``, ``a`` and ``a1`` all differ."""
     letters = ("A" if c.isupper() else "a" if c.isalpha() else c for c in cell[:_FORM_LETTERS])
     form = "".join("0" if c.isdigit() else c for c in letters)
@@ -66,7 +67,24 @@ def _numbers_columns(first: list[str], body: list[list[str]]) -> bool:
     if square and not any(row[i].strip("0.") for i, row in enumerate(body)):
         return True  # a matrix without self loops
     above_words = len(first) > 1 and len(body) > 2 and not any(map(is_number, ids))
-    return len(first) > _MAX_EDGE_CELLS or above_words
+    return len(first) > _MAX_EDGE_CELLS or above_words or _is_no_edge(first, body)
+
+
+def _is_no_edge(first: list[str], body: list[list[str]]) -> bool:
+    """Whether ``0,1,2`` alone has a whole weight, or alone repeats an edge."""
+    if len(first) != _WEIGHTED_EDGE_CELLS or len(body) < _ROWS_FOR_FORMS:
+        return False
+    pairs = {tuple(row[:2]) for row in body}
+    repeats = tuple(first[:2]) in pairs and len(pairs) == len(body)
+    return repeats or not any(row[-1].isdecimal() for row in body)
+
+
+def _numbers_targets(first: list[str], body: list[list[str]]) -> bool:
+    """Whether a row is a word and the numbers of a cross table's columns, as rows below lack."""
+    if len(first) <= _MAX_EDGE_CELLS or is_number(first[0]) or not body:
+        return False
+    are_numbered = all(map(str.isdecimal, first[1:-1])) and len(set(first)) == len(first)
+    return are_numbered and all(is_number(row[0]) for row in body[:_ROWS_FOR_DIGITS] if row)
 
 
 def _names_rows(first: list[str], body: list[list[str]]) -> bool:
@@ -86,6 +104,8 @@ def looks_like_header(first: list[str], body: list[list[str]]) -> bool:
     if headings.is_header(first):  # but in a graph of words, "name" and "key" may be nodes
         return headings.endpoints(first) is not None or len(ends & set(first[:2])) < 2
     if _numbers_columns(first, body) or (_names_rows(first, body) and not is_number(first[0])):
+        return True
+    if _numbers_targets(first, body):
         return True
     if len(first) > 1 and not first[0] and all(row and row[0] for row in body):
         return True  # the corner above row names
@@ -109,10 +129,10 @@ def looks_like_header(first: list[str], body: list[list[str]]) -> bool:
         unlike = {re.sub(r"\d+", "", cell) for cell in ends}
         votes += not {re.sub(r"\d+", "", cell) for cell in first[:2]} & unlike
     elif len(body) >= _ROWS_FOR_FORMS and len(first) > 1 and not any(map(is_number, first[:2])):
-        forms = set(map(_form, ends))
+        forms = set(map(form_of, ends))
         stems = {re.sub(r"\d+", "", cell) for cell in ends}
         regular = len(forms) <= len(ends) / _IDS_PER_FORM and forms.isdisjoint(
-            map(_form, first[:2])
+            map(form_of, first[:2])
         )
         twins = headings.endpoints(first) is not None and len(name_words.words(first[0])) > 1
         votes += regular or (twins and re.sub(r"\d+", "", first[0]) not in stems)

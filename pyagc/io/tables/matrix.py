@@ -1,4 +1,4 @@
-"""An adjacency matrix in a table: how it is known, and its edges."""
+"""How a table is known to hold a matrix."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -7,19 +7,83 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pyagc.features import headings, values
+from pyagc.features import headings, name_words, values
 from pyagc.features.ids import as_integers, first_of_run
-from pyagc.features.values import find
-from pyagc.graph import ReadInfo
-from pyagc.io.options import ReadOptions
 from pyagc.io.tables.edges import count_row_numbers
-from pyagc.io.tables.margins import is_total, without_totals
-from pyagc.io.tables.table import Chunk, Table, edges_and_nodes
-from pyagc.utils.spelling import spell
+from pyagc.io.tables.margins import is_total
+from pyagc.io.tables.table import Chunk, Table
 
 # So many rows and columns tell whether a table is a matrix.
 _CORNER = 50
 _EDGE_COLUMNS = 4  # A table of edges may be this wide, and square by chance.
+_LEAST_SHARED = 0.3  # Of the rows of a cross table, those that are columns too.
+# Most cells of a matrix of counts are 0, and few in a column of ends.
+_LEAST_EMPTY, _MOST_ZERO_IDS = 0.5, 0.1
+_PAIRS_OF_TWO = 4  # So many rows of zeros and ones may be edges between the nodes 0 and 1.
+
+
+def entries(columns: Sequence[pa.Array], decimal: str | None = None) -> tuple[pa.Array, np.ndarray]:
+    """The cells column by column, and as numbers with a row for each: blanks 0, and words NaN."""
+    cells = values.present(pa.concat_arrays([values.as_text(column) for column in columns]))
+    numbers = values.to_numbers(cells, decimal or values.decimal_mark(cells)[0] or ".")
+    if not np.isfinite(numbers).any():  # True and False, or crosses
+        crossed = values.flags(pc.equal(pc.utf8_lower(cells), "x"))
+        numbers = np.where(crossed, 1, values.to_booleans(cells))
+    numbers = np.where(values.flags(cells.is_valid()), numbers, 0)
+    return cells, numbers.reshape(len(columns), len(columns[0]))
+
+
+def _corner(columns: Sequence[pa.Array]) -> np.ndarray:
+    return entries([column[:_CORNER] for column in columns[:_CORNER]])[1]
+
+
+def _holds_words(column: pa.Array) -> bool:
+    return bool(np.isnan(_corner([column])).mean() > 0.5) if len(column) else False
+
+
+def has_row_names(names: Sequence[str], chunk: Chunk, has_header: bool) -> bool:
+    """Whether the first column of a matrix names its rows."""
+    first = chunk.columns[0]
+    if len(names) < 2 or len(values.as_text(first).unique()) < len(first):
+        return len(names) > 1 and _holds_words(first)
+    is_corner = name_words.is_row_number(names[0]) or (
+        headings.is_generic(names[0]) and all(map(str.isdecimal, names[1:]))
+    )
+    is_corner |= name_words.id_rank(names[0]) >= name_words.ID_IN_NAME
+    return _holds_words(first) or (has_header and is_corner) or len(names) == len(first) + 1
+
+
+def ties(table: Table) -> str | None:
+    """``marks`` if cells beside any names of rows are 0 or 1, ``counts`` if most are 0, or None."""
+    sample = table.sample
+    if len(table.names) < 3 or len(sample.lines) < 2:
+        return None
+    named = has_row_names(table.names, sample, table.has_header)
+    corner = _corner(sample.columns[named:])
+    if not (corner >= 0).all() or corner.all() or not corner.any():
+        return None
+    if not named and len(corner) < _EDGE_COLUMNS and len(sample.lines) <= _PAIRS_OF_TWO:
+        return None
+    if np.isin(corner, (0, 1)).all():
+        return "marks" if _holds_words(sample.columns[0]) or len(corner) > 2 else None
+    empty = (corner == 0).mean(axis=1)
+    are_ends = empty[:2].min() < _MOST_ZERO_IDS
+    is_sparse = len(corner) > _EDGE_COLUMNS and empty.mean() > _LEAST_EMPTY
+    return "counts" if is_sparse and not are_ends else None
+
+
+def is_cross_table(table: Table) -> bool:
+    """Whether sources stand beside and targets above the cells, as ``pandas.crosstab`` has them."""
+    if not table.has_header or len(table.names) < 3 or headings.endpoints(table.names[:2]):
+        return False
+    first = table.sample.columns[0][:_CORNER]
+    shared = values.find(first, table.names[1:]) >= 0
+    is_told = name_words.words(table.names[0])[:1] in (["source"], ["src"], ["from"])
+    if shared.sum() < max(2, _LEAST_SHARED * len(first)) or not (is_told or _holds_words(first)):
+        return False
+    return len(first.unique()) == len(first) and bool(
+        (_corner(table.sample.columns[1:]) >= 0).all()
+    )
 
 
 def names_both_sides(table: Table) -> bool:
@@ -31,18 +95,27 @@ def names_both_sides(table: Table) -> bool:
     return set(top) <= set(table.names[1:])
 
 
+def _with_columns(table: Table, order: Sequence[int]) -> Table:
+    def read() -> Iterator[Chunk]:
+        return (Chunk([c.columns[at] for at in order], c.lines) for c in table.read())
+
+    return replace(table, names=[table.names[at] for at in order], read=read)
+
+
 def with_names_first(table: Table) -> Table:
-    """`table`, with its last column in front if that names the rows of a matrix."""
-    if not table.has_header or names_both_sides(table):
+    """`table`, led by the names of a matrix's rows if they come last or after row numbers."""
+    width = len(table.names)
+    if not table.has_header:
         return table
-
-    def turned() -> Iterator[Chunk]:
-        return (Chunk([c.columns[-1], *c.columns[:-1]], c.lines) for c in table.read())
-
+    if width == len(table.sample.lines) + 2 and count_row_numbers(table):
+        other = _with_columns(table, range(1, width))
+        if names_both_sides(other):
+            return other
     last = values.as_text(table.sample.columns[-1][:_CORNER]).to_pylist()
-    if not set(last) <= set(table.names[:-1]) or as_integers(last) is not None:
+    are_names = set(last) <= set(table.names[:-1]) and as_integers(last) is None
+    if not are_names or names_both_sides(table):
         return table
-    other = replace(table, names=[table.names[-1], *table.names[:-1]], read=turned)
+    other = _with_columns(table, range(-1, width - 1))
     return other if names_both_sides(other) else table
 
 
@@ -50,7 +123,7 @@ def is_unnamed_matrix(table: Table) -> bool:
     """Whether a table whose sides do not share names is square, and its numbers like a graph's."""
     columns, n = table.sample.columns, len(table.sample.lines[:_CORNER])
     skip = min(count_row_numbers(table), 1)
-    if not table.has_header and not np.isfinite(values.to_numbers_either_way(columns[0])).any():
+    if not table.has_header and _holds_words(columns[0]):
         skip = 1  # the names of the rows
     elif not table.has_header and len(table.names) > _EDGE_COLUMNS:  # or their numbers
         skip = int(first_of_run(columns[0]) is not None and len(columns[0]) + 1 == len(columns))
@@ -58,7 +131,7 @@ def is_unnamed_matrix(table: Table) -> bool:
     named = table.has_header and headings.is_header(table.names[skip:])
     if named or width < 3 or n != min(width, _CORNER):
         return False
-    corner = np.array([values.to_numbers_either_way(c[:n]) for c in columns[skip : skip + n]])
+    corner = _corner(columns[skip:])
     loopless, symmetric = not corner.diagonal().any(), (corner == corner.T).all()
     if width == 3:  # as wide as weighted edges
         like_a_graph = loopless and (symmetric or np.isin(corner, (0, 1)).all())
@@ -66,53 +139,3 @@ def is_unnamed_matrix(table: Table) -> bool:
         binary = np.isin(corner, (0, 1)).all() and not table.has_header
         like_a_graph = symmetric or binary or (loopless and (corner >= 0).all())
     return bool(like_a_graph) and sum(len(chunk.lines) for chunk in table.read()) == width
-
-
-def _without_margins(table: Table, options: ReadOptions, info: ReadInfo) -> tuple[Table, Chunk]:
-    """A matrix without a last row and a last column that sum the others, as in a pivot table."""
-    whole = table.whole()
-
-    def is_sum(name: str | None, cells: Sequence[pa.Array]) -> bool:
-        if not (is_total(name) or name == "All"):
-            return False
-        sums = np.nan_to_num([values.to_numbers(c, options.decimal or ".") for c in cells])
-        return np.allclose(sums[:-1].sum(axis=0), sums[-1])
-
-    if table.has_header and len(table.names) > 2 and is_sum(table.names[-1], whole.columns[1:]):
-        info.note(f"The last column of {table.title} holds totals and was left out.", warning=True)
-        table, whole = (
-            replace(table, names=table.names[:-1]),
-            Chunk(whole.columns[:-1], whole.lines),
-        )
-    last = values.as_text(whole.columns[0][-1:]).to_pylist()
-    extra = [name not in table.names and (is_total(name) or name == "All") for name in last]
-    if table.has_header and any(extra):
-        whole = without_totals(table, whole, np.array([-1]), info)
-    return table, whole
-
-
-def split_matrix(table: Table, options: ReadOptions, info: ReadInfo) -> tuple[Table, Table]:
-    """The edges and the nodes of an adjacency matrix. An empty cell is no edge."""
-    table, whole = _without_margins(table, options, info)
-    n = len(whole.lines)
-    named = len(table.names) == n + 1
-    if not n or len(table.names) != n + named:
-        problem = f"it has {n:,} rows and {len(table.names):,} columns, but a matrix is square"
-        remedy = f"Check that it is not cut short, or give {spell('format', 'edges')}"
-        raise table.error(None, problem, remedy, "format")
-    own = table.names if table.has_header else np.arange(n)
-    ids = values.as_text(whole.columns[0] if named else own)
-    columns = values.as_text(table.names[1:]) if named and table.has_header else ids
-    columns = columns if (find(columns, ids) >= 0).any() else ids  # R's V1, V2 above rows 1, 2
-    body = whole.columns[1:] if named else whole.columns
-    cells = values.present(pa.concat_arrays([values.as_text(column) for column in body]))
-    decimal = options.decimal or values.decimal_mark(cells)[0] or "."
-    numbers = values.to_numbers(cells, decimal)
-    if not np.isfinite(numbers).any():  # True and False, or crosses
-        crossed = values.flags(pc.equal(pc.utf8_lower(cells), "x"))
-        numbers = np.where(crossed, 1, values.to_booleans(cells))
-    at = np.flatnonzero(values.flags(cells.is_valid()) & (numbers != 0))
-    parts = [ids.take(at % n), columns.take(at // n)]
-    if (numbers[at] != 1).any():
-        parts.append(cells.take(at))
-    return edges_and_nodes(table, Chunk(parts, whole.lines[at % n]), ids)

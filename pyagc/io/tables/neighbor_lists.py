@@ -3,16 +3,21 @@
 import re
 from collections.abc import Iterable
 
+import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from pyagc.features import headings
+from pyagc.features import headings, values
+from pyagc.graph import ReadInfo
 from pyagc.io.tables.delimited import TextTable, rows_to_chunk
 from pyagc.io.tables.dialect import first_rows
 from pyagc.io.tables.header import Row, trimmed, usual
 from pyagc.io.tables.table import Table, edges_and_nodes
+from pyagc.utils.errors import quote
 
 # So many rows of unequal lengths, or edges that both their ends list, show one.
 _FEWEST_LISTS, _ENOUGH_MUTUAL = 8, 50
+_SAMPLE_ROWS, _FIRST_COLUMNS, _MOSTLY = 200, 20, 0.9
 
 
 def _after_colon(row: list[str]) -> list[str]:
@@ -35,6 +40,8 @@ def is_adjacency_list(file: TextTable) -> bool:
     rows = [[cell for cell in row if cell] for _, row in _list_rows(written)]
     if len(rows) < 2 or any(headings.is_header(row) for row in rows[:5]):
         return False
+    if sum("" in trimmed(cells) for _, cells in written) > len(written) / 2:
+        return False  # Cells between blanks are those of a table.
     widths, heads = [len(row) for row in rows], {row[0] for row in rows}
     if len(heads) < len(rows):
         return False
@@ -54,6 +61,25 @@ def is_adjacency_list(file: TextTable) -> bool:
     has_colons = all(re.search(r":(?: |$)", cells[0].strip()) for _, cells in written)
     varied = len(rows) >= _FEWEST_LISTS and len(set(widths)) > 2 and usual(widths)[1] < 0.7
     return alike and (has_colons or varied)
+
+
+def warn_of_neighbor_lists(frame: pd.DataFrame, ids: pa.Array, info: ReadInfo) -> None:
+    """Warn if a column of a node table that came without edges lists each node's neighbours."""
+    for name, column in frame.iloc[:_SAMPLE_ROWS, :_FIRST_COLUMNS].items():
+        cells = values.as_text(column)
+        if not values.any_holds(cells, ",;|"):
+            continue
+        listed = pc.list_flatten(
+            values.to_lists(pc.replace_substring_regex(cells, "[;|]", ","), ",")
+        )
+        distinct = listed.unique()
+        are_many = len(listed) > len(cells) and len(distinct) > len(cells) / 2
+        if are_many and (values.find(distinct, ids) >= 0).mean() > _MOSTLY:
+            info.note(
+                f"Column {quote(name)} lists other nodes, but was read as an attribute. If it "
+                "holds the edges, give each a row of its own, as DataFrame.explode does.",
+                warning=True,
+            )
 
 
 def split_adjacency_list(file: TextTable) -> tuple[Table, Table]:

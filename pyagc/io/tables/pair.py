@@ -24,6 +24,8 @@ from pyagc.utils.spelling import spell
 
 Edges: TypeAlias = tuple[np.ndarray, np.ndarray, np.ndarray | None]
 _BATCH_ROWS = 2**22
+_SIZES = 3  # of rows, columns and entries
+_FEWEST_ENTRIES = 3  # Above fewer, an edge would often pass for the sizes.
 _FEW_ROWS, _ROWS_TO_MATCH, _MOSTLY = 20, 100, 0.9
 
 
@@ -163,6 +165,8 @@ class EdgeTables:
             doubt = "occur nowhere else"
         elif (first, second) == ("0", "1") and self._zero_is_a_name(table):
             doubt = "may be pandas' names for two columns"
+        elif self._are_sizes(table):
+            doubt = f"may be the size of a matrix, which {spell('format', 'mtx')} reads"
         elif self._are_counts(first, second):
             doubt = "are the numbers of nodes and edges"
         else:
@@ -186,7 +190,20 @@ class EdgeTables:
         only_there = self._first_uses[:1] == 2 if first == second else self._first_uses == 1
         linked = len(self._index.ids) - only_there.sum()
         # Nodes without edges count too, but among few rows that would often fit by chance.
-        return float(first) >= linked if self._n_rows > _FEW_ROWS else float(first) == linked
+        if self._n_rows > _FEW_ROWS or float(first) == linked:
+            return float(first) >= linked
+        numbers = as_integers(self._index.ids) if len(self.parts[0].table.names) == 2 else None
+        return numbers is not None and float(first) >= max(numbers.max(), linked)
+
+    def _are_sizes(self, table: Table) -> bool:
+        """Whether the first row bounds the two ends, which count from 1, and counts the others."""
+        columns = table.sample.columns
+        if len(columns) != _SIZES or self._n_rows <= _FEWEST_ENTRIES:
+            return False
+        if as_text(columns[-1][:1])[0].as_py() != str(self._n_rows - 1):
+            return False
+        ends = [as_integers(column) for column in columns[:2]]
+        return all(end is not None and end.min() > 0 and end.max() == end[0] for end in ends)
 
     def _read_nodes(self, known: pa.Array) -> Nodes:
         bare = without_space(known) if self._spaces else known

@@ -18,8 +18,13 @@ from pyagc.io.tables import shapes
 from pyagc.io.tables.delimited import TextTable
 from pyagc.io.tables.folder import LABEL_WORDS, pair_files, pair_sheets
 from pyagc.io.tables.foreign import container
-from pyagc.io.tables.matrix import split_matrix, with_names_first
-from pyagc.io.tables.neighbor_lists import is_adjacency_list, split_adjacency_list
+from pyagc.io.tables.matrix import with_names_first
+from pyagc.io.tables.matrix_edges import split_matrix
+from pyagc.io.tables.neighbor_lists import (
+    is_adjacency_list,
+    split_adjacency_list,
+    warn_of_neighbor_lists,
+)
 from pyagc.io.tables.nodes import join_nodes, open_nodes, read_nodes, stack
 from pyagc.io.tables.pair import EdgeTables
 from pyagc.io.tables.sources import open_table
@@ -45,6 +50,8 @@ def _nodes_alone(sources: list[Source], options: ReadOptions, info: ReadInfo) ->
     ids = as_integers(nodes.ids) if nodes.integers else None
     if ids is None and nodes.ids is not None:
         ids = nodes.ids.to_numpy(zero_copy_only=False)
+    if nodes.ids is not None:
+        warn_of_neighbor_lists(nodes.frame, nodes.ids, info)
     none = np.zeros(0, np.int32)
     return Parsed(len(nodes.frame), none, none, None, ids, nodes.frame, info=info, needs_edges=True)
 
@@ -114,7 +121,15 @@ def open_tables(
     if shape == "apoc":
         info.format = "Neo4j APOC export"
         return _self_contained(shapes.split_apoc(table), found, options, info)
-    if shape == "matrix":
+    if shape == "transposed":
+        note = f"Each column of {table.title} was read as an edge. If its rows are nodes, pass "
+        info.note(f"{note}{spell('format', 'nodes')}.", warning=True)
+        table = shapes.transposed(table)
+    if shape == "two-mode" and not options.bipartite:
+        note = f"Each mark in {table.title} was read as an edge. If its rows are nodes, pass "
+        info.note(f"{note}{spell('format', 'nodes')}.", warning=True)
+        options = replace(options, bipartite=True)
+    if shape in ("matrix", "two-mode"):
         info.format = "adjacency matrix"
         return _self_contained(split_matrix(table, options, info), found, options, info)
     if shape == "nodes" and not found:

@@ -1,16 +1,18 @@
 """What a table holds: edges, nodes, a matrix or a whole export."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from pyagc.features import headings, name_words, node_kinds, values
-from pyagc.features.ids import as_integers
+from pyagc.features.ids import as_integers, first_of_run
 from pyagc.features.values import find
 from pyagc.graph import ReadInfo
 from pyagc.io.options import ReadOptions
 from pyagc.io.tables.edges import count_row_numbers
-from pyagc.io.tables.matrix import is_unnamed_matrix, names_both_sides
+from pyagc.io.tables.matrix import is_cross_table, is_unnamed_matrix, names_both_sides, ties
 from pyagc.io.tables.table import Chunk, Table
 from pyagc.utils.errors import quote
 from pyagc.utils.spelling import spell
@@ -42,6 +44,16 @@ def _are_marks(columns: list[pa.Array]) -> bool:
     return len(columns) > 1 and all(np.isin(column, (0, 1)).all() for column in numbers)
 
 
+def _is_named_beside_numbers(table: Table) -> bool:
+    """Whether pandas' index holds a name for each row, and the next columns hold numbers."""
+    first, *others = (values.present(column[:_SAMPLE_ROWS]) for column in table.sample.columns[:3])
+    if len(others) < 2 or not 0 < len(first) == len(first.unique()):
+        return False
+    if any(map(str.isdigit, str(first[0]))):  # Such a name may be that of an edge.
+        return False
+    return all(np.isfinite(values.to_numbers_either_way(c.drop_null())).all() for c in others)
+
+
 def _shape_by_values(table: Table) -> tuple[str, bool]:
     """``edges`` or ``nodes`` by the first two columns, and whether that is sure."""
     header = table.names
@@ -51,6 +63,8 @@ def _shape_by_values(table: Table) -> tuple[str, bool]:
         return "edges", True
     if _is_measure(first) or _is_measure(second):
         return "nodes", table.has_header or len(header) > _WEIGHTED_EDGE_COLUMNS
+    if at and not headings.endpoints(header) and _is_named_beside_numbers(table):
+        return "nodes", len(header) - at > _MAX_EDGE_COLUMNS and ties(table) is None
     unique = len(first.unique()) == len(first)
     named_rows = unique and as_integers(first) is None
     if named_rows and _are_marks(table.sample.columns[at + 1 : headings.MAX_NAMES]):
@@ -78,6 +92,33 @@ def _shape_by_values(table: Table) -> tuple[str, bool]:
     return "edges", overlap and len(header) - at == 2
 
 
+def _is_transposed(table: Table) -> bool:
+    """Whether the sources fill one row and the targets the next, as in a saved ``edge_index``."""
+    columns, n_rows = table.sample.columns, len(table.sample.lines)
+    if len(columns) <= _MAX_LINKED_EDGE_COLUMNS or not 2 <= n_rows <= _WEIGHTED_EDGE_COLUMNS:
+        return False
+    if table.has_header and first_of_run(table.names[count_row_numbers(table) :]) != 0:
+        return False
+    cells = pa.concat_arrays([values.as_text(column) for column in columns[1 : headings.MAX_NAMES]])
+    source, target, *weights = (cells[row::n_rows] for row in range(n_rows))
+    if len(target.unique()) <= _MAX_EDGE_COLUMNS or _is_measure(source):
+        return False
+    are_amounts = all((values.to_numbers_either_way(row) >= 0).all() for row in weights)
+    return are_amounts and (find(target, source) >= 0).mean() > _LEAST_OVERLAP
+
+
+def transposed(table: Table) -> Table:
+    """The table of edges whose columns are the rows of `table`."""
+    columns, lines = table.whole()
+    cells = pa.concat_arrays([values.as_text(column) for column in columns])
+    first = cells[: len(lines)].to_pylist()
+    named = headings.is_header(first)
+    rows = [cells[named * len(lines) + row :: len(lines)] for row in range(len(lines))]
+    chunk = Chunk(rows, np.arange(named, len(columns)) + 1)
+    names = first if named else ["source", "target", "weight"][: len(rows)]
+    return replace(table.with_rows(names, chunk), unit="column")
+
+
 def shape_of(
     table: Table,
     options: ReadOptions,
@@ -85,13 +126,16 @@ def shape_of(
     label: str | None = None,
     beside_nodes: bool = False,
 ) -> str:
-    """``edges``, ``nodes``, ``matrix`` or ``apoc``. A table `beside_nodes` is never of nodes."""
+    """``edges``, ``nodes``, ``matrix``, ``two-mode``, ``transposed`` or ``apoc``.
+
+    A table `beside_nodes` is never of nodes.
+    """
     header = table.names
     if set(_APOC) <= set(header):
         return "apoc"
     if options.source_column or options.target_column:
         return "edges"
-    if names_both_sides(table):
+    if names_both_sides(table) or is_cross_table(table):
         return "matrix"
     if is_unnamed_matrix(table):
         info.note(
@@ -101,6 +145,12 @@ def shape_of(
         )
         return "matrix"
     named = table.has_header and headings.is_header(header) and headings.endpoints(header)
+    cells = None if named or options.weight_column else ties(table)
+    is_labelled = not named and header[0] == "index" and _is_named_beside_numbers(table)
+    if (options.bipartite and (cells or is_labelled)) or (beside_nodes and cells == "marks"):
+        return "two-mode"
+    if beside_nodes and not named and _is_transposed(table):
+        return "transposed"
     too_narrow = len(header) < 2 and not options.neighbors
     if named or beside_nodes or too_narrow or options.bipartite or options.weight_column:
         return "edges"
@@ -110,7 +160,14 @@ def shape_of(
     asked = any(headings.match(name, header) is not None for name in names)
     if options.id_column or options.neighbors or asked:
         return "nodes"
+    if not cells and _is_transposed(table):
+        return "transposed"
+    is_narrow = header[0] == "index" and len(header[1:]) <= _MAX_LINKED_EDGE_COLUMNS
+    if cells == "marks" and is_narrow and as_integers(table.sample.columns[0]) is None:
+        return "two-mode"  # More columns are as likely a bag of words.
     shape, sure = _shape_by_values(table)
+    if cells == "marks" and shape == "edges":  # which could join only two nodes
+        shape, sure = "nodes", False
     if shape == "nodes" and (pair := node_kinds.parties(header)):
         source, target = (header[at] for at in pair)
         info.note(
@@ -127,6 +184,12 @@ def shape_of(
             f"{', '.join(map(quote, header[:3]))}. If they are {other}, pass "
             f"{spell('format', other)}.",
             warning=True,
+        )
+    if cells and shape == "nodes":
+        info.note(
+            f"If the cells of {table.title} are edges, pass {spell('format', 'matrix')}, and "
+            f"{spell('bipartite', True)} if its rows and columns are two kinds of node.",
+            warning=not sure,
         )
     return shape
 

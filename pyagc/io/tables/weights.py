@@ -13,7 +13,7 @@ from pyagc.io.tables.table import Table
 from pyagc.utils.errors import quote
 from pyagc.utils.spelling import spell
 
-_SAMPLE_ROWS = 10_000
+_SAMPLE_ROWS, _FEW_ROWS = 10_000, 200
 _MOSTLY = 0.9
 _MAX_LISTED = 12
 # Times since 1970, seconds first; then dates that are written 20240314 or 20240314153000.
@@ -29,7 +29,7 @@ _AMOUNTS = {
     "quantity", "usd", "eur",
 }  # fmt: skip
 # A column that is named so is meant as the weight, even where it holds words.
-_STRENGTHS = {"strength", "count", "frequency", "intensity"}
+_STRENGTHS = {"strength", "count", "frequency", "freq", "intensity"}
 # More of these is often a weaker tie.
 _INVERSE = {
     "cost", "costs", "price", "p", "pvalue", "pval", "padj", "q", "qvalue", "evalue", "fdr", "rank",
@@ -53,6 +53,7 @@ def find_weight(
     }
     found = [at for at in ranks if _could_weigh(table, at, at < min(ends), info)]
     if not found:
+        _warn_of_unused(table, ends, info)
         return None
     best = max(found, key=ranks.__getitem__)
     name = table.names[best]
@@ -67,6 +68,30 @@ def find_weight(
             warning=True,
         )
     return best
+
+
+def _warn_of_unused(table: Table, ends: tuple[int, int], info: ReadInfo) -> None:
+    """Warn of a blank column that is named as a strength, or of weights inside dicts."""
+    for at, name in enumerate(table.names[: headings.MAX_NAMES]):
+        if at in ends or not len(column := table.sample.columns[at][:_FEW_ROWS]):
+            continue
+        cells = values.present(column).drop_null()
+        if not len(cells) and _STRENGTHS.intersection(name_words.words(name)):
+            _warn_of_no_numbers(table, name, info)
+        elif values.any_holds(cells, ("'weight':", '"weight":')):
+            info.note(
+                f"The weights inside the cells of {quote(name)} in {table.title} are not used. "
+                "Give them a column of their own, as networkx.to_pandas_edgelist does.",
+                warning=True,
+            )
+
+
+def _warn_of_no_numbers(table: Table, name: str, info: ReadInfo) -> None:
+    info.note(
+        f"Column {quote(name)} of {table.title} is blank or holds no numbers, and is not "
+        f"the weight. Fill in numbers, or name another with {spell('weight_column')}.",
+        warning=True,
+    )
 
 
 def _is_flag(column: pa.Array) -> bool:
@@ -96,15 +121,13 @@ def _could_weigh(table: Table, at: int, leads: bool, info: ReadInfo) -> bool:
     if len(numbers) <= len(cells) / 2:
         worded = len(cells) and _STRENGTHS.intersection(name_words.words(name))
         if worded or (rank > headings.MAYBE_WEIGHT and len(column)):
-            info.note(
-                f"Column {quote(name)} of {table.title} is blank or holds no numbers, and is not "
-                f"the weight. Fill in numbers, or name another with {spell('weight_column')}.",
-                warning=True,
-            )
+            _warn_of_no_numbers(table, name, info)
         return False
     counter = as_integers(cells) if leads and len(cells) > 2 else None
-    if counter is not None and (np.diff(counter) == 1).all():
-        return False
+    if counter is not None:
+        is_index = not table.has_header and len(np.unique(counter)) == len(counter)
+        if is_index or (np.diff(counter) == 1).all():
+            return False
     return rank > headings.MAYBE_WEIGHT or are_amounts(name, cells, numbers, info)
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pyagc.utils import PyagcWarning
+from pyagc.utils import InputError, PyagcWarning
 from tests.io.tables.reading import edges_of, load
 
 pytestmark = pytest.mark.filterwarnings("error::pyagc.utils.PyagcWarning")
@@ -69,7 +69,26 @@ def test_a_remark_in_any_language_is_a_warning(tmp_path, row):
         load(tmp_path, NAMED + row)
 
 
+@pytest.mark.parametrize("row", ["Vertraulich,Acme", "Rows:,3", "Prepared by,jo", "\nEntwurf,neu"])
+def test_a_last_row_unlike_every_id_is_a_warning(tmp_path, row):
+    with pytest.warns(PyagcWarning, match="remark"):
+        load(tmp_path, NAMED + row)
+
+
 @pytest.mark.parametrize("rows", ["ann,31\nbo,58\ncy,24\n", "ann,sales\nbo,ops\ncy,sales\n"])
+def test_a_second_table_without_a_gap_is_a_warning(tmp_path, rows):
+    with pytest.warns(PyagcWarning, match="Line 5.*another table"):
+        load(tmp_path, NAMED + rows)
+
+
+@pytest.mark.parametrize("rows", ["ann,di\nbo,di\ncy,di\n", "ann,di\nbo,ed\ncy,flo\n"])
+def test_a_last_edge_for_each_node_is_no_second_table(tmp_path, rows):
+    assert load(tmp_path, NAMED + rows).n_edges == 6
+
+
+@pytest.mark.parametrize(
+    "rows", ["ann,31\nbo,58\n", "ann,31\nbo,58\ncy,24\n", "ann,sales\nbo,ops\ncy,sales\n"]
+)
 def test_a_second_table_without_a_header_is_a_warning(tmp_path, rows):
     with pytest.warns(PyagcWarning, match="Line 6.*another table"):
         load(tmp_path, f"{NAMED}\n{rows}")
@@ -95,6 +114,40 @@ def test_a_count_above_the_edges_is_a_warning(tmp_path, edges):
 def test_the_counts_above_a_few_edges_are_a_warning(tmp_path, text):
     with pytest.warns(PyagcWarning, match="numbers of nodes and edges"):
         load(tmp_path, text)
+
+
+@pytest.mark.parametrize("text", ["6 3\n0 1\n1 2\n2 3\n", "7 4\n1 2\n1 3\n2 3\n5 6\n"])
+def test_counts_that_include_isolated_nodes_are_a_warning(tmp_path, text):
+    with pytest.warns(PyagcWarning, match="numbers of nodes and edges"):
+        load(tmp_path, text)
+
+
+@pytest.mark.parametrize(("sizes", "n_nodes"), [("5 5 3", 5), ("% made up\n3 5 3", 8)])
+def test_matrix_market_without_its_banner(tmp_path, sizes, n_nodes):
+    text = f"{sizes}\n1 2 1.5\n2 3 2\n3 4 1\n"
+    with pytest.warns(PyagcWarning, match="size of a matrix.*format='mtx'"):
+        load(tmp_path, text)
+    graph = load(tmp_path, text, format="mtx")
+    assert (graph.n_nodes, sorted(edges_of(graph).values())) == (n_nodes, [1, 1.5, 2])
+
+
+def test_a_pattern_without_its_banner(tmp_path):
+    text = "4 4 2\n1 2\n2 3\n"
+    with pytest.raises(InputError, match=r"line 1.*format='mtx'"):
+        load(tmp_path, text)
+    assert edges_of(load(tmp_path, text, format="mtx")) == {("1", "2"): 1, ("2", "3"): 1}
+
+
+@pytest.mark.parametrize("row", ["Total,all", "Gesamt,3 Kanten"])
+def test_totals_beside_a_word_are_a_warning(tmp_path, row):
+    with pytest.warns(PyagcWarning, match="Line 2.*seems to hold totals"):
+        load(tmp_path, NAMED.replace("target\n", f"target\n{row}\n"))
+
+
+def test_a_blank_count_is_a_warning_unless_there_is_a_weight(tmp_path):
+    with pytest.warns(PyagcWarning, match="'count'.*blank"):
+        load(tmp_path, "source,target,count\nann,bo,\nbo,cy,\n")
+    assert load(tmp_path, "source,target,count,weight\nann,bo,,2\nbo,cy,,3\n").weighted
 
 
 def test_a_first_edge_that_only_nearly_counts_the_others_is_an_edge(tmp_path):

@@ -132,6 +132,58 @@ def test_pandas_adjacency(graph, index, tmp_path):
     assert edges_of(load(tmp_path, text)) == expected(graph)
 
 
+@GUESSES
+@pytest.mark.filterwarnings("ignore:.*were taken as the ends", "ignore:.*one cell short")
+@pytest.mark.parametrize("graph", [NUMBERED, NAMED])
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda g: table(g).sample(frac=1, random_state=0).to_csv(header=False),
+        lambda g: table(g, "row", "col", "value").to_csv(index=False),
+        lambda g: table(g, "user_id", "friend_id", "calls").rename_axis("id").to_csv(),
+        lambda g: table(g, "user_id", "friend_id", "calls").rename_axis("pair_id").to_csv(),
+        lambda g: table(g, 0, 1, 2).to_csv(index=False),
+        lambda g: table(g).to_csv(sep="\t", index_label=False),
+        lambda g: table(g).to_string(),
+        lambda g: nx.to_pandas_adjacency(g).melt(ignore_index=False).to_csv(),
+    ],
+)
+def test_what_leads_the_ends_is_neither_an_end_nor_the_weight(graph, save, tmp_path):
+    assert edges_of(load(tmp_path, save(graph))) == expected(graph)
+
+
+def test_a_key_before_two_columns_of_the_same_names(tmp_path):
+    text = table(NAMED, "a", "b", "w").rename_axis("id").to_csv()
+    assert edges_of(load(tmp_path, text)) == expected(NAMED)
+
+
+@pytest.mark.parametrize("graph", [NUMBERED, NAMED])
+@pytest.mark.parametrize(("index", "header"), [(True, True), (False, True), (False, False)])
+def test_edges_as_columns(graph, index, header, tmp_path):
+    with pytest.warns(PyagcWarning, match="Each column .* an edge"):
+        read = load(tmp_path, table(graph).T.to_csv(index=index, header=header))
+    assert edges_of(read) == expected(graph)
+
+
+def test_row_names_between_tabs_without_quotes(tmp_path):
+    nodes = pd.DataFrame({"age": AGES, "team": ["red", "blue"] * 17}, NAMES)
+    with pytest.warns(PyagcWarning, match="one cell short"):
+        graph = load(tmp_path, table(NAMED).to_csv(), nodes.to_csv(sep="\t", index_label=False))
+    assert ages_of(graph) == dict(zip(NAMES, AGES, strict=True))
+
+
+def test_weights_inside_dicts_are_a_warning(tmp_path):
+    with pytest.warns(PyagcWarning, match="weights inside the cells"):
+        load(tmp_path, pd.DataFrame(NAMED.edges(data=True)).to_csv(index=False))
+
+
+@pytest.mark.parametrize("graph", [NUMBERED, NAMED])
+def test_a_column_of_neighbours_is_a_warning(graph, tmp_path):
+    frame = pd.DataFrame({"node": list(graph), "knows": [list(graph[node]) for node in graph]})
+    with pytest.warns(PyagcWarning, match="'knows' lists other nodes"):
+        load(tmp_path, frame.to_csv(index=False))
+
+
 def test_r_adjacency(tmp_path):
     rows = [str(i + 1) for i in range(34)]
     frame = pd.DataFrame(nx.to_numpy_array(NUMBERED), rows, [f"V{row}" for row in rows])
