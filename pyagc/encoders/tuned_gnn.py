@@ -10,6 +10,7 @@ from torch import Tensor
 from pyagc.encoders.convs import GINConv, SAGEConv
 from pyagc.encoders.tuned_base import TunedGNN
 from pyagc.nn import GATConv, GCNConv
+from pyagc.nn.edge_convs import EdgeConv, GATv2Conv, PNAConv
 from pyagc.utils.errors import InputError, unknown_name, warn
 
 
@@ -71,7 +72,7 @@ class TunedGAT(TunedGNN):
             )
         self.supports_sparse_features = not v2
         width = out_channels // heads if concat else out_channels
-        conv = pyg.GATv2Conv if v2 else GATConv
+        conv = GATv2Conv if v2 else GATConv
         return conv(
             in_channels, width, heads=heads, concat=concat, dropout=self.dropout.p, **kwargs
         )
@@ -84,7 +85,7 @@ class TunedPNA(TunedGNN):
 
     def init_conv(self, in_channels: int, out_channels: int, **kwargs: Any) -> pyg.MessagePassing:
         """Make a ``PNAConv``."""
-        return pyg.PNAConv(in_channels, out_channels, **kwargs)
+        return PNAConv(in_channels, out_channels, **kwargs)
 
 
 class TunedEdgeCNN(TunedGNN):
@@ -92,7 +93,7 @@ class TunedEdgeCNN(TunedGNN):
 
     def init_conv(self, in_channels: int, out_channels: int, **kwargs: Any) -> pyg.MessagePassing:
         """Make an ``EdgeConv`` around a two-layer MLP."""
-        return pyg.EdgeConv(_mlp(self, max(2 * in_channels, -1), out_channels), **kwargs)
+        return EdgeConv(_mlp(self, max(2 * in_channels, -1), out_channels), **kwargs)
 
 
 def _options(conv: type, *more: str) -> frozenset[str]:
