@@ -6,7 +6,6 @@ from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-import torch
 from torch import Tensor
 
 from pyagc.models.base import TrainableModel, mean_terms
@@ -16,10 +15,13 @@ from pyagc.training.optimizer import Stepper
 from pyagc.training.resume import Checkpoint
 from pyagc.training.seeding import seeded
 from pyagc.training.stage import Feed, Stage
-from pyagc.utils.distributed import broadcast, from_every_rank, rank, sum_over_ranks, world_size
+from pyagc.training.unread import StepLosses, UnreadLosses
+from pyagc.utils.distributed import broadcast, from_every_rank, rank, world_size
 from pyagc.utils.errors import InputError
 from pyagc.utils.runtime import Runtime
 from pyagc.utils.steps import run_steps
+
+_STEPS_PER_READ = 16  # The most steps whose losses wait to be read.
 
 
 @dataclass
@@ -76,6 +78,7 @@ class Trainer:
         self.callbacks, self.snapshot = callbacks, snapshot
         self._at = _Position()
         self._steppers: list[Stepper] = []
+        self._unread = UnreadLosses(runtime.device)
         self._best: dict[str, Tensor] = {}
         self._constants: dict[str, Tensor] = {}
 
@@ -115,7 +118,8 @@ class Trainer:
             self._begin(stage, tensors if self._at.step else None)
             self._run(stage)
             self._end(stage)
-        self._save(last=True)
+        if self.checkpoint is not None and self.checkpoint.due(last=True):
+            self._save()
         return self._at.history
 
     def _begin(self, stage: Stage, saved: Mapping[str, Tensor] | None) -> None:
@@ -144,47 +148,80 @@ class Trainer:
         def advance(step: int) -> None:
             if step == first_step or step % self.feed.steps == 0:
                 self.model.before_epoch(step // self.feed.steps + 1)
-            at.epoch_losses.append(self._step(stage, step))
+            self._step(stage, step)
             at.step += 1
-            if at.step % self.feed.steps == 0 or at.step == total:
-                self._close_epoch(stage)
-                if self.callbacks:
-                    sampled.close()  # A callback may embed the whole graph.
-                    self._call_back(stage)
-                    enter_samples()
-            self._save()
+            needed = self._needs_losses(stage, step)
+            due = self._checkpoint_due(needed)
+            if needed or due:
+                self._record(stage)
+            if self.callbacks and self._ends_epoch(stage, step):
+                sampled.close()  # A callback may embed the whole graph.
+                self._call_back(stage)
+                enter_samples()
+            if due:
+                self._save()
 
         self.model.train()
         title = stage.name if self.runtime.progress else None
         with sampled:
             enter_samples()
-            run_steps(advance, pending(), title, total, done=at.step)
+            try:
+                run_steps(advance, pending(), title, total, done=at.step)
+            except Exception:  # A step may have failed on what an unread divergence left.
+                for each in self._unread.read(shared=False):
+                    self._check_finite(stage, each)
+                raise
 
-    def _step(self, stage: Stage, number: int) -> float:
-        """One batch through every turn; returns the watched loss, as the mean over ranks."""
+    def _step(self, stage: Stage, number: int) -> None:
+        """One batch through every turn."""
         epoch, step = divmod(number, self.feed.steps)
         key = (self.runtime.seed, self._at.stage, epoch)
         with seeded(self.runtime.device, *key, self.feed.slot(step)):
             batch = self.feed.batch(key, step)
             factor = self.feed.lr_factor(stage, number)
             losses = [stepper.step(batch, factor) for stepper in self._steppers]
-        if world_size() > 1:
-            summed = sum_over_ranks(torch.tensor(losses, device=self.runtime.device))
-            losses = (summed / world_size()).tolist()
-        if not all(map(math.isfinite, losses)):
+        self._unread.add(number, losses, [stepper.terms for stepper in self._steppers])
+
+    def _ends_epoch(self, stage: Stage, step: int) -> bool:
+        return (step + 1) % self.feed.steps == 0 or step + 1 == self.feed.total_steps(stage)
+
+    def _needs_losses(self, stage: Stage, step: int) -> bool:
+        """Whether the losses must be read after `step`."""
+        if len(self._unread) == _STEPS_PER_READ or step + 1 == self.feed.total_steps(stage):
+            return True
+        decides = stage.patience is not None or stage.keep_best or bool(self.callbacks)
+        return (decides or world_size() > 1) and self._ends_epoch(stage, step)
+
+    def _checkpoint_due(self, losses_needed: bool) -> bool:
+        """Ranks must ask the first of them, and do so only when they meet for the losses."""
+        if self.checkpoint is None:
+            return False
+        asks = losses_needed or world_size() == 1 or not self.checkpoint.seconds
+        return asks and self.checkpoint.due()
+
+    def _record(self, stage: Stage) -> None:
+        """Read the losses of the steps since the last read, and close the epochs among them."""
+        for each in self._unread.read():
+            self._check_finite(stage, each)
+            terms: dict[str, float] = {}
+            for place, turn in enumerate(stage.turns):
+                terms |= each.terms[place]
+                if turn is not stage.turns[stage.watched]:
+                    terms[turn.name or f"turn{place}"] = each.losses[place]
+            self._at.epoch_terms.append(terms)
+            self._at.epoch_losses.append(each.losses[stage.watched])
+            if self._ends_epoch(stage, each.step):
+                self._close_epoch(stage)
+
+    def _check_finite(self, stage: Stage, each: StepLosses) -> None:
+        if not all(map(math.isfinite, each.losses)):
             precision = ", train without mixed precision" if self.runtime.mixed_precision else ""
             raise InputError(
-                f"{stage.name} diverged: the loss is {sum(losses)} in epoch {epoch + 1}. Lower "
-                f"the setting lr (now {stage.lr:g}){precision}, or scale the features down.",
+                f"{stage.name} diverged: the loss is {sum(each.losses)} in epoch "
+                f"{each.step // self.feed.steps + 1}. Lower the setting lr (now {stage.lr:g})"
+                f"{precision}, or scale the features down.",
                 option="lr",
             )
-        terms: dict[str, float] = {}
-        for place, (turn, stepper) in enumerate(zip(stage.turns, self._steppers, strict=True)):
-            terms |= stepper.terms
-            if turn is not stage.turns[stage.watched]:
-                terms[turn.name or f"turn{place}"] = losses[place]
-        self._at.epoch_terms.append(terms)
-        return losses[stage.watched]
 
     def _close_epoch(self, stage: Stage) -> None:
         at = self._at
@@ -226,9 +263,8 @@ class Trainer:
         )
         self._steppers, self._best = [], {}
 
-    def _save(self, last: bool = False) -> None:
-        if self.checkpoint is None or not self.checkpoint.due(last):
-            return
+    def _save(self) -> None:
+        assert self.checkpoint is not None
         weights = self.model.state_dict()
         scratch = {  # what training made and state_dict leaves out, such as DEC's target
             name: buffer.cpu()

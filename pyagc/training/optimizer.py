@@ -1,6 +1,6 @@
 """One turn of a stage, ready to step: optimiser, autocast, and gradients averaged over ranks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -34,7 +34,7 @@ class _Objective(nn.Module):
     ) -> None:
         super().__init__()
         self.loss, self.runtime = loss, runtime
-        self.terms: dict[str, float] = {}
+        self.terms: Mapping[str, float | Tensor] = {}
         # A stage may leave parameters unused, so the wrapper must look for them. It prints a
         # warning whenever it finds none, which one idle parameter prevents.
         idle = [nn.Parameter(parameter.new_zeros(1)) for parameter in dense[:1]]
@@ -45,7 +45,10 @@ class _Objective(nn.Module):
         with torch.autocast(kind, torch.bfloat16, self.runtime.mixed_precision):
             loss = self.loss(batches())
         loss = loss if isinstance(loss, LossOutput) else LossOutput(loss, {})
-        self.terms = {name: float(value) for name, value in loss.components.items()}
+        self.terms = {
+            name: value.detach().clone() if isinstance(value, Tensor) else value
+            for name, value in loss.components.items()
+        }
         return loss.total
 
 
@@ -127,16 +130,16 @@ class Stepper:
             )
 
     @property
-    def terms(self) -> dict[str, float]:
+    def terms(self) -> Mapping[str, float | Tensor]:
         """The named parts of this rank's last loss."""
         return self._bare.terms
 
-    def step(self, batch: Any, lr_factor: float = 1.0) -> float:
+    def step(self, batch: Any, lr_factor: float = 1.0) -> Tensor:
         """One optimiser step on `batch`; returns this rank's loss."""
         for group in self.optimizer.param_groups:
             group["lr"] = self.lr * lr_factor
         # Behind a function, the batch is safe from the wrapper's moving and copying of inputs.
-        return float(self.model.train_step(self.optimizer, lambda: self.objective(lambda: batch)))
+        return self.model.train_step(self.optimizer, lambda: self.objective(lambda: batch)).total
 
     def state(self) -> dict[str, Tensor]:
         """The optimisers' moments and step counts."""

@@ -16,7 +16,7 @@ from torch import Tensor
 from pyagc.graph import Graph
 from pyagc.utils.atomic import atomic_file
 from pyagc.utils.digest import digest
-from pyagc.utils.distributed import broadcast, from_first_rank, rank
+from pyagc.utils.distributed import broadcast, from_first_rank, rank, world_size
 from pyagc.utils.envelope import Envelope
 from pyagc.utils.errors import InputError, warn
 
@@ -106,7 +106,7 @@ class Checkpoint:
     def due(self, last: bool = False) -> bool:
         """Whether to save now, by rank 0's clock. The `last` chance is taken if any other was."""
         due = (last and self._started) or time.monotonic() >= self._next
-        return bool(broadcast(torch.tensor([int(due)])))
+        return due if world_size() == 1 else bool(broadcast(torch.tensor([int(due)])))
 
     def save(self, position: Mapping[str, Any], tensors: Mapping[str, Tensor]) -> None:
         """Replace the file. A failure is a warning: the run is worth more than its checkpoint."""

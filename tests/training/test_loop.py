@@ -4,8 +4,13 @@ import numpy as np
 import pytest
 import torch
 
+from pyagc.models import LossOutput
 from pyagc.training import Stage, Turn
+from pyagc.training.loop import Trainer
+from pyagc.training.resume import Checkpoint
 from pyagc.utils import InputError
+from pyagc.utils.runtime import Runtime
+from tests.device_reads import device_reads
 from tests.training.toys import Toy, feed, same_weights, train, two_stages
 
 DEVICES = ["cpu"] + ["cuda:0"] * torch.cuda.is_available() + ["mps"] * torch.mps.is_available()
@@ -65,6 +70,40 @@ def test_a_loss_that_is_not_finite_is_an_error(loss):
     model = Toy()
     with pytest.raises(InputError, match=rf"the loss is {loss} in epoch 2\. Lower the setting lr"):
         train(model, [scripted(model, [1.0, loss, 1.0])])
+
+
+@pytest.mark.parametrize(
+    ("earlier", "error", "words"),
+    [(float("nan"), InputError, "the loss is nan in epoch 2"), (2.0, ZeroDivisionError, "zero")],
+)
+def test_a_step_that_fails_after_a_divergence_reports_the_divergence(earlier, error, words):
+    model, values = Toy(), iter([(1.0, 1), (earlier, 1), (1.0, 0)])
+
+    def loss(_):
+        value, divisor = next(values)
+        return model.unused.sum() * (value / divisor)
+
+    with pytest.raises(error, match=words):
+        train(model, [Stage([Turn(loss)], 3)])
+
+
+@pytest.mark.parametrize(
+    ("batch_size", "keep_best", "n_reads"), [(None, False, 2), (None, True, 20), (22, True, 20)]
+)
+def test_losses_are_read_only_when_needed(batch_size, keep_best, n_reads, tmp_path):
+    model, seen = Toy(), []
+
+    def loss(nodes):
+        seen.append(model.loss(nodes))
+        return LossOutput(seen[-1], {"twice": 2 * seen[-1], "one": 1})
+
+    turn = Turn(loss, list(model.layer.parameters()))
+    trainer = Trainer(model, feed(batch_size), Runtime(), Checkpoint(tmp_path, dict, 600))
+    with device_reads() as reads:
+        history = trainer.fit([Stage([turn], 20, lr=0.1, keep_best=keep_best)])
+    assert reads == ["tolist"] * n_reads
+    assert history == pytest.approx(torch.stack(seen).view(20, -1).mean(1).tolist())
+    assert trainer.terms == [{"total": each, "twice": 2 * each, "one": 1} for each in history]
 
 
 @pytest.mark.parametrize("device", DEVICES)
