@@ -93,7 +93,6 @@ def read_attributed(path: Path) -> Parsed:
     files = [path.with_name(name) for name in ATTRIBUTED_FILES]
     with reading(files[0]):
         features = read_sparse(files[0])
-        limits.check_declared(files[0], None, features.shape[0], "nodes")
         features = sp.csr_array(widened(features), dtype=np.float32)
     source, target = _pairs(files[1]).T
     info = ReadInfo("PANE attributed graph", files)

@@ -12,6 +12,7 @@ from pyagc.io.datasets.npz_archive import Npz
 from pyagc.io.datasets.verification import checked, csr, set_labels
 from pyagc.io.formats.request import listed
 from pyagc.io.formats.stored_edges import widened
+from pyagc.io.limits import check_declared
 from pyagc.io.parsed import Parsed
 from pyagc.utils.arrays import checked_csr
 from pyagc.utils.errors import InputError
@@ -108,6 +109,7 @@ def read_sparse(path: Path) -> Matrix:
             file.header(member.filename.removesuffix(".npy"))
         check_loadable(sum(member.file_size for member in file.infolist()), str(path))
     matrix = sp.load_npz(path)
+    check_declared(path, None, matrix.shape[0], "nodes")
     return checked_csr(matrix) if hasattr(matrix, "indptr") else matrix
 
 

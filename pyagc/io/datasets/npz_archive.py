@@ -13,7 +13,7 @@ import numpy as np
 from numpy.lib import format as npy
 
 from pyagc.io.datasets.verification import reading
-from pyagc.io.limits import check_expansion
+from pyagc.io.limits import FREE_ITEMS, check_expansion
 from pyagc.utils.errors import InputError
 from pyagc.utils.memory import check_loadable
 
@@ -42,7 +42,12 @@ def in_memory(what: str) -> Allocate:
 
 def _header(file: IO[bytes]) -> Header:
     old = npy.read_magic(file) == (1, 0)
-    return Header(*(npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(file))
+    header = Header(*(npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(file))
+    # An array that takes no bytes can declare any length, and a loop over it would never end.
+    takes_bytes = header.dtype.itemsize and all(header.shape)
+    if not takes_bytes and math.prod(filter(None, header.shape)) > FREE_ITEMS:
+        raise ValueError(f"an array without data declares the shape {header.shape}")
+    return header
 
 
 def _pickled(what: str) -> InputError:

@@ -2,10 +2,11 @@
 
 import codecs
 import pickle
+import pickletools
 from collections import defaultdict
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, cast
 
 import numpy as np
 import scipy.sparse as sp
@@ -16,7 +17,6 @@ from pyagc.io.datasets.verification import checked, csr, reading
 from pyagc.io.limits import check_declared
 from pyagc.io.parsed import Parsed
 from pyagc.utils.errors import InputError
-from pyagc.utils.memory import check_loadable
 
 PARTS = ("graph", "x", "tx", "allx", "y", "ty", "ally", "test.index")
 _VALIDATION_SIZE = 500
@@ -74,9 +74,18 @@ def _array(recorded: _Recorded) -> np.ndarray:
     return np.frombuffer(raw, dtype).reshape(shape, order="F" if fortran else "C").copy()
 
 
+def _check_memo(file: IO[bytes], size: int) -> None:
+    """Refuse a huge number for an object: the unpickler would fill a table of that length."""
+    for code, number, _ in pickletools.genops(file):
+        if code.name.endswith("PUT") and cast(int, number) > size:
+            raise ValueError("it numbers more objects than it has bytes")
+    file.seek(0)
+
+
 def _load(path: Path) -> Any:
     """The array, CSR matrix or dictionary that `path` holds."""
     with reading(path), open(path, "rb") as file:
+        _check_memo(file, path.stat().st_size)
         unpickler = _Unpickler(file, encoding="latin1")
         unpickler.path = path
         found = unpickler.load()
@@ -113,11 +122,12 @@ def read_planetoid(path: Path) -> Parsed:
         (np.ones(len(nodes), np.float32), (nodes, np.arange(len(nodes)))), (n, len(nodes))
     )
     rows = sp.vstack([sp.csr_array(found[part], dtype=np.float32) for part in ("allx", "tx")])
-    check_loadable(16 * rows.shape[1], f"A row of {files['allx']}")
+    check_declared(files["allx"], None, rows.shape[1], "features")
     one_hot = np.vstack([found["ally"], found["ty"]])
     labels = np.full(n, -1)
     labels[nodes] = np.where(one_hot.any(axis=1), one_hot.argmax(axis=1), -1)
 
+    check_declared(files["graph"], None, sum(map(len, graph.values())), "edges")
     n_train = len(found["y"])
     valid = np.arange(n_train, min(n_train + _VALIDATION_SIZE, n_known))
     parsed = Parsed(

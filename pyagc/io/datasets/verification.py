@@ -70,7 +70,8 @@ def checked(parsed: Parsed) -> Parsed:
     n = parsed.n_nodes
     if n < 1:
         raise ValueError("it has no nodes")
-    check_declared(max(parsed.info.files, key=os.path.getsize), None, n, "nodes")
+    largest = max(parsed.info.files, key=os.path.getsize)
+    check_declared(largest, None, n, "nodes")
     parsed.source = positions(parsed.source, n, "an edge")
     parsed.target = positions(parsed.target, n, "an edge")
     parsed.splits = {
@@ -82,6 +83,7 @@ def checked(parsed: Parsed) -> Parsed:
             raise ValueError(f"the {name} have shape {part.shape} for {n} nodes")
     if parsed.matrix is not None:
         check_loadable(8 * parsed.matrix.shape[1], f"A row of features of {parsed.info.files[0]}")
+        check_declared(largest, None, parsed.matrix.shape[1], "features")
     if parsed.weights is not None and (parsed.weights == 1).all():
         parsed.weights = None
     return parsed

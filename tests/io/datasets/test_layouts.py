@@ -246,6 +246,7 @@ def test_gnn_benchmark_variants(tmp_path):
         ({"adj_indices": make.ADJACENCY.indices + 5}, "damaged"),
         ({"adj_shape": [N, 20]}, "square"),
         ({"attr_shape": [N, 10**14]}, "would take"),
+        ({"attr_shape": [N, 2 * 10**7]}, "declares 20000000 features"),
         ({"adj_data": None}, "'adj_data' is missing"),
         ({"adj_indptr": None}, "no graph in a known layout"),
     ],
@@ -263,6 +264,32 @@ def test_an_array_that_declares_more_than_it_holds_is_refused(tmp_path):
         archive.writestr("labels.npy", header.getvalue())
     with pytest.raises(InputError, match="declares the shape"):
         read_layout(path)
+
+
+@pytest.mark.parametrize(("kind", "shape"), [("|S0", (10**12,)), ("<f4", (10**9, 0))])
+def test_an_array_without_data_cannot_declare_a_huge_length(tmp_path, kind, shape):
+    path, header = make.gnn_benchmark(tmp_path, labels=None), io.BytesIO()
+    declared = {"descr": kind, "fortran_order": False, "shape": shape}
+    np.lib.format.write_array_header_1_0(header, declared)
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("labels.npy", header.getvalue())
+    with pytest.raises(InputError, match="without data"):
+        read_layout(path)
+
+
+def test_a_matrix_of_blocks_is_not_converted_before_its_size_is_checked(tmp_path):
+    parts = {"data": np.zeros((0, 2**31, 1)), "indices": np.zeros(0, int), "indptr": [0, 0]}
+    np.savez(tmp_path / "a.npz", format="bsr", shape=[2**31, 2**31], **parts)
+    with pytest.raises(InputError, match="declares"):
+        read_layout(tmp_path / "a.npz")
+
+
+def test_a_planetoid_pickle_cannot_ask_for_a_huge_memo(tmp_path):
+    make.planetoid(tmp_path)
+    number = pickle.LONG_BINPUT + (10**7).to_bytes(4, "little")
+    (tmp_path / "ind.cora.graph").write_bytes(pickle.EMPTY_DICT + number + pickle.STOP)
+    with pytest.raises(InputError, match="more objects than it has bytes"):
+        read_layout(tmp_path)
 
 
 def test_files_that_swell_or_declare_absurd_sizes_are_refused(tmp_path, monkeypatch):
