@@ -141,6 +141,12 @@ def as_integers(ids: Any) -> np.ndarray | None:
     return numbers.to_numpy() if exact else None
 
 
+def as_stored(ids: pa.Array, integers: bool) -> np.ndarray:
+    """The ids as a graph holds them: int64 if the source typed them as `integers`, else text."""
+    numbers = as_integers(ids) if integers else None
+    return ids.to_numpy(zero_copy_only=False) if numbers is None else numbers
+
+
 def first_of_run(ids: Any) -> int | None:
     """0 or 1 if the ids are all the numbers from there on, in any order, else None."""
     numbers = as_integers(ids)

@@ -17,7 +17,7 @@ from pyagc.graph.user_edges import note_merged
 from pyagc.io.build import build_graph
 from pyagc.io.datasets.layouts import find_layout
 from pyagc.io.datasets.ogb import OgbFolder, read_ogb
-from pyagc.io.load import Root, find_source, is_typed, load_graph
+from pyagc.io.load import Root, find_source, load_graph, typed_layout
 from pyagc.io.options import ReadOptions
 from pyagc.io.parsed import Parsed
 from pyagc.io.store.contents import OWN_FILE, mapped, mapped_adjacency, open_store, write_store
@@ -204,7 +204,7 @@ def spilled(
         others = [Path(p) for p in (nodes, options.features) if isinstance(p, str | os.PathLike)]
         size = sum(_loading_bytes(path) for path in (source, *others) if path.exists())
         large = not is_store(source) and size > memory_limit // 4
-        large = large and not is_typed(source, nodes, options)
+        large = large and typed_layout(source, nodes, options) is None
     if not large:
         yield load_graph(source, nodes, root, label, options)
         return

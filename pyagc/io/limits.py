@@ -1,8 +1,12 @@
 """Bounds on what a file may ask for, well above real use, and the error that locates a fault."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 from pyagc.utils.errors import InputError, Kind, quote
+from pyagc.utils.isolated import try_hdf5
 from pyagc.utils.spelling import spell
 
 MAX_LINE_BYTES = 16 * 2**20
@@ -31,6 +35,19 @@ def file_error(
     return InputError(f"{where}: {' '.join(text.splitlines())}", kind=kind, option=option)
 
 
+@contextmanager
+def damage(path: str | os.PathLike[str], problem: str, remedy: str) -> Iterator[None]:
+    """Turn what a library raises on a damaged file, which is nearly any type, into our error."""
+    try:
+        yield
+    except (InputError, Warning):
+        raise
+    except Exception as error:
+        raise file_error(
+            path, None, f"{problem} ({quote(error, 120)})", remedy, "damaged"
+        ) from error
+
+
 def check_declared(path: str | os.PathLike[str], line: int | None, count: int, what: str) -> None:
     """Refuse a declared `count` of `what` (such as ``nodes``) before memory is set aside for it."""
     limit = max(FREE_ITEMS, MAX_ITEMS_PER_BYTE * os.path.getsize(path))
@@ -55,6 +72,12 @@ def check_expansion(path: str | os.PathLike[str], expanded: int, stored: int) ->
             "If you trust the file, save it again without compression",
             "limit",
         )
+
+
+def check_hdf5(path: Path) -> None:
+    """Refuse an HDF5 file whose arrays expand past the limit, after a trial in another process."""
+    stored = path.stat().st_size
+    check_expansion(path, try_hdf5(path, max(FREE_BYTES, MAX_EXPANSION * stored)), stored)
 
 
 def check_columns(path: str | os.PathLike[str], line: int | None, count: int) -> None:

@@ -23,7 +23,7 @@ from pyagc.io.origin import Origin, node_ids
 from pyagc.io.parsed import Parsed
 from pyagc.io.store import is_store, open_store
 from pyagc.io.typed.hetero import read_hetero
-from pyagc.io.typed.layout import find_layout
+from pyagc.io.typed.layout import Layout, find_layout
 from pyagc.io.typed.tables import read_typed
 from pyagc.utils.errors import InputError, unknown_name
 from pyagc.utils.spelling import spell
@@ -52,7 +52,7 @@ def as_tables(given: Any, option: str) -> Any:
 
 
 def _is_table(given: Any) -> bool:
-    return isinstance(_as_table(given), Path | pd.DataFrame)
+    return isinstance(given, str | os.PathLike | pd.DataFrame) or hasattr(given, "to_pandas")
 
 
 def _absent(path: Path, option: str) -> InputError:
@@ -99,7 +99,7 @@ def _read_path(path: Path, nodes: Any, label: str | None, options: ReadOptions) 
 
 def _reopened(graph: Graph) -> Parsed:
     """A graph as a reader would return it, to be given other nodes, labels or features."""
-    none, info = np.zeros(0, np.int32), graph.info.copy()
+    info = graph.info.copy()
     name = next((column.name for column in info.columns if column.role == "label"), None)
     info.columns = [column for column in info.columns if column.role == "id"]
     table = graph.table if graph.raw_table is None else graph.raw_table
@@ -108,8 +108,6 @@ def _reopened(graph: Graph) -> Parsed:
         labels = np.array([*graph.label_names, None], object)[labels]
     return Parsed(
         graph.n_nodes,
-        none,
-        none,
         ids=graph.ids,
         table=table,
         matrix=graph.features if table is None else graph.matrix,
@@ -148,24 +146,19 @@ def _read_typed(source: Any, nodes: Any, label: str | None, options: ReadOptions
         if nodes is not None or (is_read and (label is not None or options.choose_features)):
             raise InputError("This graph is typed already: give each type its own columns.")
         return source if is_read else read_hetero(source, label, options)
-    if isinstance(source, Path) and source.is_dir() and _has_own_layout(source):
-        return None
     if object_kind(source) == "matrix" and isinstance(source, Mapping):  # SciPy's DOK is a dict.
         source = source.tocoo()  # type: ignore[attr-defined]
     source = as_tables(source, "source") if isinstance(source, Mapping) else source
-    layout = find_layout(source, nodes, options)
+    layout = typed_layout(source, nodes, options)
     return None if layout is None else read_typed(layout, label, options)
 
 
-def _has_own_layout(folder: Path) -> bool:
-    return is_store(folder) or layouts.find_layout(folder) is not None
-
-
-def is_typed(source: Path, nodes: Any, options: ReadOptions) -> bool:
-    """Whether :func:`load_graph` reads a typed graph from these files."""
-    if source.is_dir() and _has_own_layout(source):
-        return False
-    return find_layout(source, as_tables(nodes, "nodes"), options) is not None
+def typed_layout(source: Any, nodes: Any, options: ReadOptions) -> Layout | None:
+    """The tables from which :func:`load_graph` reads a typed graph, if it does."""
+    is_folder = isinstance(source, Path) and source.is_dir()
+    if is_folder and (is_store(source) or layouts.find_layout(source)):
+        return None
+    return find_layout(source, as_tables(nodes, "nodes"), options)
 
 
 def load_graph(

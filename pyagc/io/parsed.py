@@ -35,8 +35,8 @@ class Parsed:
     """
 
     n_nodes: int
-    source: np.ndarray
-    target: np.ndarray
+    source: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int32))
+    target: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int32))
     weights: np.ndarray | None = None
     ids: np.ndarray | None = None
     table: "pd.DataFrame | None" = None

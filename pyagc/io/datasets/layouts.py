@@ -10,20 +10,6 @@ from pyagc.io.datasets.verification import reading
 from pyagc.io.parsed import Parsed
 from pyagc.utils.errors import InputError
 
-_READERS: dict[str, Callable[[Path], Parsed]] = {
-    "airports": edge_lists.read_airports,
-    "attributed": edge_lists.read_attributed,
-    "geom-gcn": edge_lists.read_geom_gcn,
-    "graphland": graphland.read_graphland,
-    "graphsaint": folders.read_graphsaint,
-    "musae-npz": npz.read_npz,
-    "npy-set": npy_sets.read_npy_set,
-    "npz": npz.read_npz,
-    "ogb": ogb.read_ogb,
-    "planetoid": planetoid.read_planetoid,
-    "reddit": folders.read_reddit,
-    "wikics": folders.read_wikics,
-}
 # The layouts of a family of the catalogue, where they do not share its name.
 _FAMILY_LAYOUTS = {"gnn-benchmark": ("npz",), "yandex": ("npz", "geom-gcn")}
 
@@ -33,18 +19,15 @@ class Layout(NamedTuple):
 
     Attributes:
         kind: The layout's name.
+        reader: What reads it, given the anchor.
         anchor: The file by which the reader finds the others.
         name: The dataset's name, if the files carry one.
     """
 
     kind: str
+    reader: Callable[[Path], Parsed]
     anchor: Path
     name: str | None = None
-
-    @property
-    def reader(self) -> Callable[[Path], Parsed]:
-        """What reads it, given the anchor."""
-        return _READERS[self.kind]
 
     def read(self) -> Parsed:
         """Read the whole dataset."""
@@ -70,25 +53,25 @@ def _of_set(path: Path) -> Layout | None:
     """The layout of several files that `path` stands for."""
     name = path.name
     if planetoid.is_part(name):
-        return Layout("planetoid", path, name.split(".")[1])
+        return Layout("planetoid", planetoid.read_planetoid, path, name.split(".")[1])
     if stem := npy_sets.set_name(path):
-        return Layout("npy-set", path, stem)
+        return Layout("npy-set", npy_sets.read_npy_set, path, stem)
     if name.endswith(edge_lists.AIRPORT_EDGES) and _all_beside(
         path, edge_lists.airport_files(name)
     ):
-        return Layout("airports", path, path.stem)
+        return Layout("airports", edge_lists.read_airports, path, path.stem)
     if name in edge_lists.GEOM_GCN_FILES and _all_beside(path, edge_lists.GEOM_GCN_FILES[:1]):
-        return Layout("geom-gcn", path)
+        return Layout("geom-gcn", edge_lists.read_geom_gcn, path)
     if name == edge_lists.ATTRIBUTED_FILES[0] and _all_beside(path, edge_lists.ATTRIBUTED_FILES):
-        return Layout("attributed", path)
+        return Layout("attributed", edge_lists.read_attributed, path)
     if name == "data.npz" and ogb.is_binary(path):
-        return Layout("ogb", path)
+        return Layout("ogb", ogb.read_ogb, path)
     if name == "adj_full.npz" and path.with_name("feats.npy").exists():
-        return Layout("graphsaint", path)
+        return Layout("graphsaint", folders.read_graphsaint, path)
     if name == "reddit_data.npz":
-        return Layout("reddit", path)
+        return Layout("reddit", folders.read_reddit, path)
     if name == "data.json" and folders.is_wikics(path):
-        return Layout("wikics", path)
+        return Layout("wikics", folders.read_wikics, path)
     return None
 
 
@@ -96,19 +79,17 @@ def _of_file(path: Path) -> Layout | None:
     if (layout := _of_set(path)) or path.suffix.lower() != ".npz":
         return layout
     kind = "musae-npz" if npz.benchmark_layout(path) == npz.MUSAE else "npz"
-    return Layout(kind, path, path.stem)
+    return Layout(kind, npz.read_npz, path, path.stem)
 
 
 def _of_folder(folder: Path) -> Layout | None:
     """The layout of the files that lie directly in `folder`."""
     files = {path.name: path for path in sorted(folder.iterdir()) if path.is_file()}
-    for marker in (ogb.NODE_COUNT, ogb.NODE_COUNTS_BY_KIND):
-        if marker in files:
-            return Layout("ogb", files[marker])
-    if "edge.csv.gz" in files and folder.name == "raw":
-        return Layout("ogb", files["edge.csv.gz"])
+    for marker in (ogb.NODE_COUNT, ogb.NODE_COUNTS_BY_KIND, "edge.csv.gz"):
+        if marker in files and (marker != "edge.csv.gz" or folder.name == "raw"):
+            return Layout("ogb", ogb.read_ogb, files[marker])
     if "info.yaml" in files and "edgelist.csv" in files:
-        return Layout("graphland", files["info.yaml"])
+        return Layout("graphland", graphland.read_graphland, files["info.yaml"])
     found = filter(None, map(_of_set, files.values()))
     sets = list({(layout.kind, layout.name): layout for layout in found}.values())
     if len(sets) > 1:

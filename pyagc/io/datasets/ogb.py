@@ -106,6 +106,7 @@ class OgbFolder:
                 with Npz(path) as file:
                     self.n_nodes = self._single(file["num_nodes_list"].ravel().tolist())
                     self.edge_files = {path: self._single(file["num_edges_list"].ravel().tolist())}
+                    has_edge_features = "edge_feat" in file
             else:
                 folders = self._choose_kind() if path.name == NODE_COUNTS_BY_KIND else [raw]
                 if not self.kind:
@@ -114,16 +115,11 @@ class OgbFolder:
                     folder / "edge.csv.gz": self._count(folder / "num-edge-list.csv.gz")
                     for folder in folders
                 }
-        if self._has_edge_features(path):
+                has_edge_features = any((f / "edge-feat.csv.gz").exists() for f in folders)
+        if has_edge_features:
             self.info.note("The features of the edges are not read.", warning=True)
         self.n_edges = sum(self.edge_files.values())
         self.info.files += list(self.edge_files) or [path]
-
-    def _has_edge_features(self, path: Path) -> bool:
-        if not self.binary:
-            return any(file.with_name("edge-feat.csv.gz").exists() for file in self.edge_files)
-        with Npz(path) as file:
-            return "edge_feat" in file
 
     def _single(self, counts: list[Any]) -> int:
         if len(counts) > 1:
@@ -211,8 +207,7 @@ class OgbFolder:
     def nodes(self, allocate: Allocate | None = None) -> Parsed:
         """Everything but the edges. The features go into what `allocate` gives."""
         with reading(self.raw):
-            none = np.empty(0, np.int64)
-            parsed = Parsed(self.n_nodes, none, none, splits=self._splits(), info=self.info)
+            parsed = Parsed(self.n_nodes, splits=self._splits(), info=self.info)
             parsed.matrix = self._node_array("node-feat", allocate)
             if (labels := self._node_array("node-label")) is not None:
                 set_labels(parsed, labels)

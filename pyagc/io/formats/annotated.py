@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pyagc.io import limits
-from pyagc.io.formats import hdf5, stored_edges
+from pyagc.io.formats import stored_edges
 from pyagc.io.formats.request import Request, listed
 from pyagc.io.parsed import Parsed
 from pyagc.utils.errors import require, unknown_name
@@ -18,9 +18,11 @@ def read_anndata(request: Request) -> Parsed:
     path = request.path
     request.record()
     require("zarr" if path.is_dir() else "h5py", "anndata", "Reading AnnData")
-    with hdf5.damage(request, "AnnData", "Save it again with write_h5ad"):
-        declared, stored = _zarr_sizes(path) if path.is_dir() else hdf5.sizes(path)
-        limits.check_expansion(path, declared, stored)
+    with limits.damage(path, "it is damaged or is not AnnData", "Save it again with write_h5ad"):
+        if path.is_dir():
+            limits.check_expansion(path, *_zarr_sizes(path))
+        else:
+            limits.check_hdf5(path)
         anndata = require("anndata", "anndata", "Reading AnnData")
         data = anndata.read_zarr(path) if path.is_dir() else anndata.read_h5ad(path)
     return from_anndata(request, data)
@@ -57,8 +59,7 @@ def from_anndata(request: Request, data: Any) -> Parsed:
                 "are not used. Store the graph as obsp['connectivities'].",
                 warning=True,
             )
-        none = np.empty(0, np.int64)
-        parsed = Parsed(data.n_obs, none, none, info=request.info, needs_edges=True)
+        parsed = Parsed(data.n_obs, info=request.info, needs_edges=True)
     ids = [str(name) for name in data.obs_names]
     stored_edges.check_unique(request, ids)
     parsed.ids = np.array(ids, object)

@@ -59,11 +59,11 @@ class Records:
         limits.check_columns(request.path, None, len(present))
         if request.info.files:
             limits.check_declared(request.path, None, len(present) * parsed.n_nodes, "node values")
-        columns = {
-            name: _dense(self.node_values[name], self.node_defaults.get(name), len(self.ids))
-            + [None] * (parsed.n_nodes - len(self.ids))
-            for name in present
-        }
+        columns, rows = {}, range(len(self.ids))
+        for name in present:
+            cells, default = self.node_values[name], self.node_defaults.get(name)
+            columns[name] = [cells.get(row, default) for row in rows]
+            columns[name] += [None] * (parsed.n_nodes - len(rows))
         parsed.ids = choose_ids(request, np.asarray(parsed.ids), columns, names)
         if columns.get("label") == list(parsed.ids) and "label" not in request.named_columns:
             del columns["label"]
@@ -105,10 +105,6 @@ def choose_ids(
                 request.info.note(f"Nodes go by their {name} ({option} keeps the file's own ids).")
             return np.array(chosen, object)
     return ids
-
-
-def _dense(values: dict[int, Any], default: Any, count: int) -> list[Any]:
-    return [values.get(row, default) for row in range(count)]
 
 
 def _drop_drawing(request: Request, columns: dict[str, list[Any]]) -> None:

@@ -6,7 +6,6 @@ import numpy as np
 import scipy.sparse as sp
 
 from pyagc.io import limits
-from pyagc.io.formats import hdf5
 from pyagc.io.formats.mat5 import cell_vector
 from pyagc.io.formats.request import Request
 from pyagc.io.formats.stored_edges import numeric_matrix
@@ -23,8 +22,9 @@ def read_variables(request: Request) -> dict[str, Any]:
         if not name.startswith("#") and (value := _value(request, item)) is not None:
             found[name.replace("/", ".")] = value
 
-    with hdf5.damage(request, "a MATLAB file", "Save it again with save('graph.mat', '-v7')"):
-        limits.check_expansion(request.path, *hdf5.sizes(request.path))
+    remedy = "Save it again with save('graph.mat', '-v7')"
+    with limits.damage(request.path, "it is damaged or is not a MATLAB file", remedy):
+        limits.check_hdf5(request.path)
         with h5py.File(request.path, "r") as file:
             file.visititems(keep)
     return found

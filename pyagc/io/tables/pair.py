@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from pyagc.features import headings
 from pyagc.features.id_spaces import in_own_spaces, shown, without_space
-from pyagc.features.ids import IdIndex, as_integers, warn_of_spellings
+from pyagc.features.ids import IdIndex, as_integers, as_stored, warn_of_spellings
 from pyagc.features.values import as_text, find, is_number
 from pyagc.graph import ReadInfo
 from pyagc.graph.read_info import Trial
@@ -123,8 +123,7 @@ class EdgeTables:
 
     def parsed(self) -> tuple[Parsed, np.ndarray | None]:
         """The graph without its edges, and the final position for each provisional one."""
-        known, none = self._index.ids, np.zeros(0, np.int32)
-        first = self.parts[0]
+        known, first = self._index.ids, self.parts[0]
         if not len(known):
             if not self._nodes:
                 no_header = spell("header", False)
@@ -136,7 +135,7 @@ class EdgeTables:
             for part in self.parts
             for at in part.ends
         )
-        parsed = Parsed(len(known), none, none, info=self.info, n_listed=0)
+        parsed = Parsed(len(known), info=self.info, n_listed=0)
         ids, position = known, None
         if self._nodes:
             nodes = self._read_nodes(known)
@@ -149,8 +148,7 @@ class EdgeTables:
         self._warn_of_first_row(position, parsed.n_listed or 0)
         warn_of_spellings(ids, self.info)
         ids = shown(ids) if self._spaces else ids
-        numbers = as_integers(ids) if integers else None
-        parsed.ids = ids.to_numpy(zero_copy_only=False) if numbers is None else numbers
+        parsed.ids = as_stored(ids, integers)
         return parsed, position
 
     def _warn_of_first_row(self, position: np.ndarray | None, n_listed: int) -> None:

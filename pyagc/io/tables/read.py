@@ -4,11 +4,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from pyagc.features import name_words
-from pyagc.features.ids import as_integers
+from pyagc.features.ids import as_stored
 from pyagc.graph import ReadInfo
 from pyagc.graph.read_info import NODE_TABLE
 from pyagc.io import text
@@ -47,13 +46,11 @@ def _nodes_alone(sources: list[Source], options: ReadOptions, info: ReadInfo) ->
     info.format = NODE_TABLE
     tables = [open_nodes(source, options, info, None) for source in sources]
     nodes = stack([read_nodes(table, options, info, None) for table in tables], spaced=False)
-    ids = as_integers(nodes.ids) if nodes.integers else None
-    if ids is None and nodes.ids is not None:
-        ids = nodes.ids.to_numpy(zero_copy_only=False)
+    ids = None
     if nodes.ids is not None:
+        ids = as_stored(nodes.ids, nodes.integers)
         warn_of_neighbor_lists(nodes.frame, nodes.ids, info)
-    none = np.zeros(0, np.int32)
-    return Parsed(len(nodes.frame), none, none, None, ids, nodes.frame, info=info, needs_edges=True)
+    return Parsed(len(nodes.frame), ids=ids, table=nodes.frame, info=info, needs_edges=True)
 
 
 def _is_unsplit(file: TextTable) -> bool:

@@ -2,7 +2,7 @@
 
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -58,16 +58,9 @@ def _frame(frame: pd.DataFrame) -> Table:
     return Table("The DataFrame", header, lambda: iter([chunk]), None, has_header, coded=coded)
 
 
-@contextmanager
-def _damage(path: Path, kind: str) -> Iterator[None]:
-    """Turn whatever a library raises on a damaged file into our error."""
-    try:
-        yield
-    except (InputError, Warning):
-        raise
-    except Exception as error:
-        problem = f"it is damaged, cut short or no {kind} file ({limits.quote(error, 120)})"
-        raise file_error(path, None, problem, "Save it again, or as CSV", "damaged") from error
+def _damage(path: Path, kind: str) -> AbstractContextManager[None]:
+    problem = f"it is damaged, cut short or no {kind} file"
+    return limits.damage(path, problem, "Save it again, or as CSV")
 
 
 def _range_index(schema: Any, n_rows: int) -> list[dict[str, Any]]:

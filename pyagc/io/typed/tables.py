@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from pyagc.features import headings, name_words, node_kinds, values
-from pyagc.features.ids import as_integers, examples, match, warn_of_spellings
+from pyagc.features.ids import as_stored, examples, match, warn_of_spellings
 from pyagc.features.values import find
 from pyagc.graph import ReadInfo
 from pyagc.graph.typed import TYPE_COLUMN, TypedGraph
@@ -225,10 +225,8 @@ def _with_linked(
                 warning=True,
             )
     warn_of_spellings(ids, info)
-    numbers = as_integers(ids) if nodes is not None and nodes.integers else None
-    own = ids.to_numpy(zero_copy_only=False) if numbers is None else numbers
-    none = np.zeros(0, np.int32)
-    return Parsed(len(ids), none, none, ids=own, table=frame), ids
+    own = as_stored(ids, nodes is not None and nodes.integers)
+    return Parsed(len(ids), ids=own, table=frame), ids
 
 
 def _by_types(
