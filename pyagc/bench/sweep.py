@@ -16,8 +16,8 @@ from pyagc._version import __version__
 from pyagc.bench.outputs import write_csv, write_outputs
 from pyagc.bench.plan import Plan
 from pyagc.bench.process import run_jobs
+from pyagc.bench.read_back import as_frame
 from pyagc.bench.records import FOLDER, Record, read_records, write_record
-from pyagc.bench.results import as_frame
 from pyagc.bench.run import Run
 from pyagc.bench.worker import Job
 from pyagc.methods import get_encoder, get_method

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from pyagc.bench.paired import holm, paired_table, paired_tests
-from pyagc.bench.results import as_frame
+from pyagc.bench.read_back import as_frame
 from pyagc.bench.tables import paper_tables, summary
 from pyagc.bench.typeset import latex, markdown
 
