@@ -62,7 +62,8 @@ def given(
         parts = [f"{rows}features compressed by the method"]
     elif settings.get("compress"):
         parts = [f"{rows}features compressed to {settings['compress']}"]
-        parts += ["adapted to the graph"] * bool(settings.get("adapt"))
+        if settings.get("adapt"):
+            parts.append("adapted to the graph")
     else:
         parts = [f"{rows or 'raw '}features"]
     extras = {"warm_start": "warm start", "keep_best": "lowest-loss epoch"}

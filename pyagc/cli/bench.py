@@ -10,6 +10,7 @@ from pyagc.cli.parameters import parse_pairs
 from pyagc.cli.plugins import Plugins, load_plugins
 from pyagc.cli.printing import show, show_table, tell
 from pyagc.cli.startup import import_estimator
+from pyagc.utils.spelling import number_or_name
 
 Names = list[str] | None
 
@@ -67,8 +68,8 @@ def bench(
     load_plugins(plugins)
     plan = Plan() if plan_file is None else Plan.read(plan_file)
     flags: dict[str, Any] = {
-        "seeds": [_number(seed) for seed in _split(seeds)] or None,
-        "n_clusters": k and _number(k),
+        "seeds": [number_or_name(seed) for seed in _split(seeds)] or None,
+        "n_clusters": k and number_or_name(k),
         "root": root,
         "label": label,
         "device": device,
@@ -89,10 +90,6 @@ def bench(
 
 def _split(values: Names) -> list[str]:
     return [part.strip() for value in values or () for part in value.split(",") if part.strip()]
-
-
-def _number(text: str) -> int | str:
-    return int(text) if text.isdecimal() else text
 
 
 def _report(row: dict[str, Any]) -> None:

@@ -12,7 +12,6 @@ from typer import Argument, Option
 from pyagc.cli.run_record import RunRecord
 from pyagc.cli.source import Source
 from pyagc.utils.errors import InputError
-from pyagc.utils.sizes import parse_size
 
 if TYPE_CHECKING:
     from pyagc.estimator import GraphClusterer
@@ -22,7 +21,6 @@ MovedSource = Annotated[str | None, Option("--source", help="Where the source is
 MovedNodes = Annotated[
     list[Path] | None, Option("--nodes", help="Where the nodes are, if they moved.")
 ]
-MemoryLimit = Annotated[str | None, Option(help="Such as 3GiB; more goes to disk.")]
 
 
 def recorded_source(run: Path, source: str | None, nodes: list[Path] | None) -> Source:
@@ -59,7 +57,7 @@ def opened(run: Path, source: Source, memory_limit: str | None) -> Iterator["Gra
     from pyagc.estimator import GraphClusterer
 
     model = GraphClusterer.load(run, memory_limit=memory_limit)
-    with source.open(None if memory_limit is None else parse_size(memory_limit)) as graph:
+    with source.open(memory_limit) as graph:
         if not model.was_fitted_on(graph):
             files = " and ".join(map(str, source.paths())) or source.source
             raise InputError(

@@ -1,12 +1,15 @@
 """``pyagc edit``: split, merge, rename and move in an earlier run."""
 
+import shutil
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
 from pyagc.cli.destination import Destination, Export, NoReport, NoRows, Overwrite
-from pyagc.cli.earlier_run import MemoryLimit, MovedNodes, MovedSource, Run, opened, recorded_source
+from pyagc.cli.earlier_run import MovedNodes, MovedSource, Run, opened, recorded_source
+from pyagc.cli.parameters import MemoryLimit
 from pyagc.cli.plugins import Plugins, load_plugins
 from pyagc.cli.printing import show
 from pyagc.cli.results import run_files, show_clusters, write_run
@@ -16,6 +19,8 @@ from pyagc.utils.errors import InputError
 from pyagc.utils.spelling import number_or_name
 
 Texts = list[str] | None
+
+_CHANGES = "changes.csv"
 
 
 def edit(
@@ -59,12 +64,9 @@ def edit(
     if export is None and record.export is not None:
         export = folder / record.export
     is_own_export = in_place and export is not None and export == folder / (record.export or "")
-    changes = run / "changes.csv"
-    kept = (
-        {changes.name: changes.read_bytes()}
-        if changes.name in record.files and changes.exists()
-        else {}
-    )
+    kept = {}  # What an update changed stays true after an edit.
+    if _CHANGES in record.files and (run / _CHANGES).exists():
+        kept[_CHANGES] = partial(shutil.copyfile, run / _CHANGES)
     destination = Destination(
         folder,
         export,
@@ -86,10 +88,7 @@ def edit(
         if listed is not None:
             model.apply_edits(listed)
         model.apply_edits(edits)
-        files = {
-            name: lambda path, data=data: path.write_bytes(data) for name, data in kept.items()
-        }
-        description = write_run(model, destination, read, not no_report, files)
+        description = write_run(model, destination, read, not no_report, kept)
     for undone in reversed(earlier[left:]):
         show(f"Took back: {_in_words(undone)}.")
     for made in model.edits_[left:]:
@@ -119,7 +118,7 @@ def _edits(
         if not equals:
             raise InputError(f"--rename takes N=NAME, such as '2=Night shift'; got {text!r}.")
         names[cluster.strip()] = name
-    return edits + [{"op": "rename", "names": names}] * bool(names)
+    return [*edits, {"op": "rename", "names": names}] if names else edits
 
 
 def _in_words(edit: dict[str, Any]) -> str:

@@ -1,10 +1,20 @@
 """The estimator's parameters from ``--config``, ``--set`` and flags; the later one wins."""
 
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from typer import Option
 
 from pyagc.utils.config import parse_yaml, read_config
 from pyagc.utils.errors import InputError, unknown_name
+
+MethodName = Annotated[str | None, Option(help="See `pyagc methods`.  [default: auto]")]
+Pairs = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting of the method.")
+]
+Effort = Annotated[str | None, Option(help="fast, default or best.")]
+Seed = Annotated[int | None, Option(help="The seed.  [default: 0]")]
+MemoryLimit = Annotated[str | None, Option(help="Such as 3GiB; more goes to disk.")]
 
 _ALIASES = {"k": "n_clusters", "seed": "random_state"}
 _GENERAL = (

@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from pyagc.cli.destination import Destination, Export, Overwrite, unused_folder
+from pyagc.cli.parameters import MemoryLimit
 from pyagc.cli.plugins import Plugins, load_plugins
 from pyagc.cli.printing import show
 from pyagc.cli.results import show_scores, write_results
@@ -24,7 +25,7 @@ def predict(
     overwrite: Overwrite = False,
     export: Export = None,
     device: Annotated[str, Option(help="auto, cpu, cuda or mps.")] = "auto",
-    memory_limit: Annotated[str | None, Option(help="Such as 3GiB; more goes to disk.")] = None,
+    memory_limit: MemoryLimit = None,
     plugins: Plugins = None,
 ) -> None:
     """Assign the nodes of a new or grown graph to a saved model's clusters."""

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from pyagc.utils.errors import InputError
+from pyagc.utils.sizes import parse_size
 
 if TYPE_CHECKING:
     from pyagc.features.transformer import FeatureTransformer
@@ -114,7 +115,7 @@ class Source:
         return ReadOptions(**given)
 
     def open(
-        self, memory_limit: int | None = None, transformer: "FeatureTransformer | None" = None
+        self, memory_limit: int | str | None = None, transformer: "FeatureTransformer | None" = None
     ) -> "AbstractContextManager[Graph]":
         """The graph; mapped from a temporary store if it is large against `memory_limit`."""
         from pyagc.io import load_graph
@@ -122,7 +123,7 @@ class Source:
 
         arguments = (self.source, self.nodes, self.root, self.label, self.options())
         if memory_limit is not None and transformer is None:
-            return spilled(*arguments, memory_limit=memory_limit)
+            return spilled(*arguments, memory_limit=parse_size(memory_limit))
         return nullcontext(load_graph(*arguments, transformer=transformer))
 
     def paths(self) -> list[Path]:

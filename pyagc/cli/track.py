@@ -7,7 +7,7 @@ from typer import Option
 
 from pyagc.cli.destination import Destination, NoRows, Overwrite, unused_folder
 from pyagc.cli.inspect import show_reading
-from pyagc.cli.parameters import gather
+from pyagc.cli.parameters import Effort, MethodName, Pairs, Seed, gather
 from pyagc.cli.plugins import Plugins, load_plugins
 from pyagc.cli.printing import show
 from pyagc.cli.results import show_privacy
@@ -30,12 +30,10 @@ def track(
     memory: Annotated[
         float | None, Option(help="How much the last window counts, from 0 to 0.95.")
     ] = None,
-    method: Annotated[str | None, Option(help="See `pyagc methods`.  [default: auto]")] = None,
-    pairs: Annotated[
-        list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting of the method.")
-    ] = None,
-    effort: Annotated[str | None, Option(help="fast, default or best.")] = None,
-    seed: Annotated[int | None, Option(help="The seed.  [default: 0]")] = None,
+    method: MethodName = None,
+    pairs: Pairs = None,
+    effort: Effort = None,
+    seed: Seed = None,
     out: Annotated[Path | None, Option(help="The folder of results.  [default: tracking]")] = None,
     overwrite: Overwrite = False,
     no_report: Annotated[bool, Option("--no-report", help="Skip report.html.")] = False,

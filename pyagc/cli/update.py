@@ -3,13 +3,14 @@
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from pyagc.cli.destination import Destination, Export, NoReport, NoRows, Overwrite, unused_folder
-from pyagc.cli.earlier_run import MemoryLimit, Run
+from pyagc.cli.earlier_run import Run
 from pyagc.cli.inspect import show_reading
+from pyagc.cli.parameters import MemoryLimit
 from pyagc.cli.plugins import Plugins, load_plugins
 from pyagc.cli.printing import show
 from pyagc.cli.results import run_files, show_clusters, show_scores, write_run
@@ -17,7 +18,6 @@ from pyagc.cli.run_record import RunRecord
 from pyagc.cli.source import Source, reads_graph
 from pyagc.cli.startup import import_estimator
 from pyagc.utils.errors import InputError, warn
-from pyagc.utils.sizes import parse_size
 
 if TYPE_CHECKING:
     from pyagc.graph import Graph
@@ -53,11 +53,12 @@ def update(
     The graph is read with the flags of RUN, unless they are given anew; --drop adds to its own.
     """
     folder = out or unused_folder(_stem(run))
-    rows = RunRecord.read(run).rows and not no_rows
+    record = RunRecord.read(run)
+    rows = record.rows and not no_rows
     destination = Destination(
         folder, export, overwrite, run_files(not no_report, [_CHANGES]), rows=rows
     )
-    source = _with_earlier_flags(source, run)
+    source = source if record.source is None else _with_earlier_flags(source, record.source)
     destination.check(source.paths())
     import_estimator()
 
@@ -71,7 +72,7 @@ def update(
         with replace(source, source=old_source, nodes=old_nodes).open() as earlier:
             pass
     model = GraphClusterer.load(run, earlier, device=device, memory_limit=memory_limit)
-    with source.open(None if memory_limit is None else parse_size(memory_limit)) as graph:
+    with source.open(memory_limit) as graph:
         destination.check(graph.info.files, graph)
         try:
             changes = dict(model.update(graph).changes_.items())
@@ -95,9 +96,7 @@ def _stem(run: Path) -> str:
     return stem if Path(stem).is_dir() else str(path)
 
 
-def _with_earlier_flags(source: Source, run: Path) -> Source:
-    if (recorded := RunRecord.read(run).source) is None:
-        return source
+def _with_earlier_flags(source: Source, recorded: dict[str, Any]) -> Source:
     earlier, given = Source.from_record(recorded), source.record()
     if Path(earlier.source).suffix.lower() != Path(source.source).suffix.lower():
         recorded = {name: value for name, value in recorded.items() if name not in _OF_THE_FILE}

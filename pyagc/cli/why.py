@@ -4,7 +4,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from pyagc.cli.earlier_run import MemoryLimit, MovedNodes, MovedSource, Run, opened, recorded_source
+from pyagc.cli.earlier_run import MovedNodes, MovedSource, Run, opened, recorded_source
+from pyagc.cli.parameters import MemoryLimit
 from pyagc.cli.plugins import Plugins, load_plugins
 from pyagc.cli.printing import show, show_table
 from pyagc.cli.startup import import_estimator
@@ -23,8 +24,7 @@ def why(
     import_estimator()
     load_plugins(plugins)
     with opened(run, recorded_source(run, source, nodes), memory_limit) as model:
-        for line in str(model.why(node)).split("\n"):
-            show(line)
+        show(str(model.why(node)))
         if similar:
             alike = model.similar(node, similar).round({"similarity": 2})
             show()

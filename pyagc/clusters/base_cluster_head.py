@@ -7,8 +7,16 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from pyagc.ops.checks import check_at_least
 from pyagc.partition.kmeans.lloyd import block_rows
 from pyagc.utils.errors import InputError
+
+
+def check_centers(given: Tensor, own: Tensor) -> None:
+    """Raise unless the `given` centres can take the place of a head's `own`."""
+    if given.shape != own.shape:
+        message = f"cluster_centers must have shape {list(own.shape)}, not {list(given.shape)}."
+        raise InputError(message, option="cluster_centers")
 
 
 class BaseClusterHead(nn.Module, ABC):
@@ -41,10 +49,7 @@ class CenterHead(BaseClusterHead):
 
     def __init__(self, n_clusters: int, n_features: int) -> None:
         super().__init__()
-        if min(n_clusters, n_features) < 1:
-            raise InputError(
-                f"n_clusters ({n_clusters}) and n_features ({n_features}) must be at least 1."
-            )
+        check_at_least(1, n_clusters=n_clusters, n_features=n_features)
         self.n_clusters = n_clusters
         self.n_features = n_features
         self.cluster_centers = nn.Parameter(torch.empty(n_clusters, n_features))
@@ -55,13 +60,9 @@ class CenterHead(BaseClusterHead):
         """Copy `cluster_centers` in, or draw new ones (Xavier-uniform)."""
         if cluster_centers is None:
             nn.init.xavier_uniform_(self.cluster_centers)
-        elif cluster_centers.shape == self.cluster_centers.shape:
-            self.cluster_centers.copy_(torch.as_tensor(cluster_centers))
         else:
-            raise InputError(
-                f"cluster_centers must have shape {list(self.cluster_centers.shape)}, "
-                f"not {list(cluster_centers.shape)}."
-            )
+            check_centers(cluster_centers, self.cluster_centers)
+            self.cluster_centers.copy_(torch.as_tensor(cluster_centers))
 
     def reset_parameters(self) -> None:
         """Draw new centres."""

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from pyagc.clusters.base_cluster_head import CenterHead
-from pyagc.utils.errors import InputError
+from pyagc.ops.checks import check_positive
 from pyagc.utils.misc import pairwise_squared_distance
 
 
@@ -21,8 +21,7 @@ class DECClusterHead(CenterHead):
 
     def __init__(self, n_clusters: int, n_features: int, alpha: float = 1.0) -> None:
         super().__init__(n_clusters, n_features)
-        if alpha <= 0:
-            raise InputError(f"alpha must be positive, not {alpha}.")
+        check_positive(alpha=alpha)
         self.alpha = alpha
 
     def reset_cluster_centers(self, cluster_centers: Tensor | None = None) -> None:

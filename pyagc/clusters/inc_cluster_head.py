@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from pyagc.clusters.base_cluster_head import CenterHead
-from pyagc.utils.errors import InputError
+from pyagc.ops.checks import check_positive
 
 
 class INCClusterHead(CenterHead):
@@ -19,8 +19,7 @@ class INCClusterHead(CenterHead):
 
     def __init__(self, n_clusters: int, n_features: int, alpha: float = 0.001) -> None:
         super().__init__(n_clusters, n_features)
-        if alpha <= 0:
-            raise InputError(f"alpha must be positive, not {alpha}.")
+        check_positive(alpha=alpha)
         self.alpha = alpha
 
     def reset_cluster_centers(self, cluster_centers: Tensor | None = None) -> None:

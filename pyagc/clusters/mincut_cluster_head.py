@@ -5,7 +5,7 @@ from torch import Tensor
 
 from pyagc.clusters.graph_head import GraphHead, degrees, pooled, ratio
 from pyagc.ops import SparseMatrix
-from pyagc.utils.errors import InputError
+from pyagc.ops.checks import check_positive
 
 
 class MinCutClusterHead(GraphHead):
@@ -22,8 +22,7 @@ class MinCutClusterHead(GraphHead):
 
     def __init__(self, n_clusters: int, n_features: int, temperature: float = 1.0) -> None:
         super().__init__(n_clusters, n_features)
-        if temperature <= 0:
-            raise InputError(f"temperature must be positive, not {temperature}.")
+        check_positive(temperature=temperature)
         self.temperature = temperature
 
     def logits(self, z: Tensor) -> Tensor:

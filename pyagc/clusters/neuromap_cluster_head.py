@@ -6,7 +6,7 @@ from torch import Tensor
 from pyagc.clusters.graph_head import GraphHead, collapse, degrees, incoming, pooled, ratio
 from pyagc.ops import SparseMatrix
 from pyagc.ops.cache import remember
-from pyagc.utils.errors import InputError
+from pyagc.ops.checks import check_share
 
 
 def _plogp(x: Tensor) -> Tensor:
@@ -70,8 +70,7 @@ class NeuromapClusterHead(GraphHead):
         self, n_clusters: int, n_features: int, alpha: float = 0.15, n_iters: int = 100
     ) -> None:
         super().__init__(n_clusters, n_features)
-        if not 0 <= alpha <= 1:
-            raise InputError(f"alpha must be between 0 and 1, not {alpha}.")
+        check_share(alpha=alpha)
         self.alpha = alpha
         self.n_iters = n_iters
         self._flow_t: SparseMatrix | None = None

@@ -6,6 +6,7 @@ from torch import Tensor
 from pyagc.clusters.base_cluster_head import CenterHead
 from pyagc.clusters.graph_head import GraphHead, degrees, incoming, pooled, ratio
 from pyagc.ops import SparseMatrix, edge_dot
+from pyagc.ops.checks import check_positive
 from pyagc.ops.negatives import sample_non_edges
 from pyagc.utils.errors import InputError
 
@@ -39,8 +40,7 @@ class SBMClusterHead(CenterHead):
         super().__init__(n_clusters, n_features)
         if variant not in VARIANTS:
             raise InputError(f"Invalid variant {variant!r}. The choices are: {VARIANTS}.")
-        if eta <= 0:
-            raise InputError(f"eta must be positive, not {eta}.")
+        check_positive(eta=eta)
         self.variant = variant
         self.eta = eta
 

@@ -6,10 +6,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from pyagc.clusters.base_cluster_head import BaseClusterHead
+from pyagc.clusters.base_cluster_head import BaseClusterHead, check_centers
 from pyagc.nn import SelectorZU
 from pyagc.ops import normalized_adjacency
-from pyagc.utils.errors import InputError
+from pyagc.ops.checks import check_at_least
 
 
 class SelectorClusterHead(BaseClusterHead):
@@ -34,10 +34,7 @@ class SelectorClusterHead(BaseClusterHead):
 
     def __init__(self, n_clusters: int, n_features: int, temperature: float = 0.1) -> None:
         super().__init__()
-        if min(n_clusters, n_features) < 1:
-            raise InputError(
-                f"n_clusters ({n_clusters}) and n_features ({n_features}) must be at least 1."
-            )
+        check_at_least(1, n_clusters=n_clusters, n_features=n_features)
         self.n_clusters, self.n_features, self.temperature = n_clusters, n_features, temperature
         self.selector = SelectorZU(n_features, n_clusters, n_features, 1, temperature)
         self.reset_cluster_centers()
@@ -52,11 +49,7 @@ class SelectorClusterHead(BaseClusterHead):
         """Set the prototypes, or draw them, and make the selector pick the nearest by cosine."""
         if cluster_centers is None:
             cluster_centers = torch.randn_like(self.cluster_centers)
-        elif cluster_centers.shape != self.cluster_centers.shape:
-            raise InputError(
-                f"cluster_centers must have shape {list(self.cluster_centers.shape)}, "
-                f"not {list(cluster_centers.shape)}."
-            )
+        check_centers(cluster_centers, self.cluster_centers)
         self.cluster_centers.copy_(normalize(cluster_centers, dim=1))
         first, last = (part for part in self.selector.modules() if isinstance(part, nn.Linear))
         # Unit rows plus one are never negative, so they pass the activation unchanged.

@@ -45,9 +45,9 @@ class Curation:
 
     def routed(self, partition: Partition, found: Partition) -> Self:
         """With `partition`, and the way to it from the clusters that the method `found`."""
-        levels = [level.labels for level in partition.levels]
         router = None
-        if not _same(levels, [level.labels for level in found.levels]):
+        if not _same_labels(partition, found):
+            levels = [level.labels for level in partition.levels]
             router = Router.fit(self.embedding, found.levels[-1].labels, levels, partition.pinned)
         return replace(self, partition=partition, router=router)
 
@@ -57,9 +57,7 @@ class Curation:
         The level `fresh` has its own already.
         """
         earlier = self.partition
-        if partition.pinned is earlier.pinned and _same(
-            *([level.labels for level in each.levels] for each in (partition, earlier))
-        ):
+        if partition.pinned is earlier.pinned and _same_labels(partition, earlier):
             return replace(self, partition=partition)
         routed, levels = self.routed(partition, found), []
         for number, (level, was) in enumerate(zip(partition.levels, earlier.levels, strict=True)):
@@ -134,5 +132,6 @@ class Curation:
         )
 
 
-def _same(first: list[np.ndarray], second: list[np.ndarray]) -> bool:
-    return len(first) == len(second) and all(map(np.array_equal, first, second))
+def _same_labels(first: Partition, second: Partition) -> bool:
+    ours, theirs = ([level.labels for level in each.levels] for each in (first, second))
+    return len(ours) == len(theirs) and all(map(np.array_equal, ours, theirs))

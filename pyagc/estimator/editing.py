@@ -1,6 +1,6 @@
 """The estimator's edits."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Self
 
@@ -101,8 +101,7 @@ class Editing(Results):
         self._keep(fitted, self.graph_, metrics, self._parameters)
 
 
-def _after(fitted: Fitted, edits: Iterable[Edit]) -> Fitted:
-    edits = list(edits)
+def _after(fitted: Fitted, edits: list[Edit]) -> Fitted:
     for number, edit in enumerate(edits, 1):
         try:
             fitted = apply_edit(fitted, edit)

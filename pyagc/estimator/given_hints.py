@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pyagc.estimator.roster import Roster, as_list
+from pyagc.features.ids import unfloated
 from pyagc.features.stated import KNOWN
 from pyagc.features.values import as_text
 from pyagc.graph import Graph
@@ -33,8 +34,9 @@ def read_hints(graph: Graph, known: Any, together: Any, apart: Any) -> Hints | N
         rows = roster.rows(nodes, "known")
     text = pd.Series(as_text(cells).to_numpy(zero_copy_only=False), rows, object)
     text = text[text.notna() & ~text.isin(_NO_GROUP)]
-    if text.str.fullmatch(r"-?\d+\.0").all():  # Codes that blanks have turned into floats.
-        text = text.str.removesuffix(".0")
+    codes = unfloated(as_text(text)).to_numpy(zero_copy_only=False)
+    if (text != codes).all():  # Blanks have turned them into floats.
+        text = pd.Series(codes, text.index, object)
     if known is None and column is not None and text.empty:
         warn(f"The column {quote(column)} is blank, so no node's group is known.")
     entries = text.rename("group").reset_index().drop_duplicates().sort_values("index")
@@ -112,8 +114,8 @@ def _check_agreement(hints: Hints, roster: Roster) -> None:
     of_known = bundles[np.searchsorted(nodes, hints.rows)]
     witness = np.full(len(nodes), UNKNOWN)
     witness[of_known] = np.arange(len(of_known))
-    for first in np.flatnonzero(hints.groups != hints.groups[witness[of_known]])[:1]:
-        both = [first, witness[of_known[first]]]
+    if len(clashes := np.flatnonzero(hints.groups != hints.groups[witness[of_known]])):
+        both = [clashes[0], witness[of_known[clashes[0]]]]
         groups = " and ".join(quote(hints.names[group]) for group in hints.groups[both])
         one, other = hints.rows[both]
         who = (
@@ -125,7 +127,8 @@ def _check_agreement(hints: Hints, roster: Roster) -> None:
     group = np.r_[hints.groups, 0][witness]
     bound = np.where(witness == UNKNOWN, np.arange(len(nodes)), len(nodes) + group)[bundles]
     ends = np.searchsorted(nodes, hints.apart)
-    for first, second in ends[np.equal(*bound[ends].T)][:1]:
+    if len(joined := ends[np.equal(*bound[ends].T)]):
+        first, second = joined[0]
         if first == second:
             reason = "they are the same node"
         elif bundles[first] == bundles[second]:
@@ -149,4 +152,5 @@ def _warn_of_spellings(names: list[str]) -> None:
 
 
 def _listed(items: list[Any]) -> str:
-    return ", ".join(map(quote, items[:_LISTED])) + ", ..." * (len(items) > _LISTED)
+    shown = ", ".join(map(quote, items[:_LISTED]))
+    return f"{shown}, ..." if len(items) > _LISTED else shown

@@ -20,6 +20,7 @@ from pyagc.utils.errors import quote
 from pyagc.utils.plural import counted
 
 _EVENT_COLUMNS = {"window": int, "event": str, "cluster": int, "other": "Int64", "size": int}
+_VERBS = {"birth": "is new", "end": "has ended", "merge": "merged into", "split": "split off"}
 _LISTED = 12
 _Event = tuple[int, str, int, int | None, int]
 
@@ -49,8 +50,9 @@ class Tracking:
 
     def __repr__(self) -> str:
         lines = self.sentences()
-        more = len(lines) - _LISTED
-        return "\n".join(lines[:_LISTED] + [f"The events list {more:,} more."] * (more > 0))
+        if (more := len(lines) - _LISTED) > 0:
+            lines[_LISTED:] = [f"The events list {more:,} more."]
+        return "\n".join(lines)
 
     def _repr_html_(self) -> str:
         return page_of(self)
@@ -68,10 +70,7 @@ class Tracking:
         def named(number: int) -> str:
             return f"{number} ({quote(self.names[number])})"
 
-        what = {"birth": "is new", "end": "has ended", "merge": "merged into"}.get(
-            event, "split off"
-        )
-        what += "" if pd.isna(other) else f" {named(other)}"
+        what = _VERBS[event] if pd.isna(other) else f"{_VERBS[event]} {named(other)}"
         return f"Window {window}: cluster {named(cluster)}, of {counted(size, 'node')}, {what}."
 
 

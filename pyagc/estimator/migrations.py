@@ -51,7 +51,5 @@ def add_curation(old: State) -> State:
 def add_types(old: State) -> State:
     """Format 3 to 4: the graph has no types, and the clusters do not overlap."""
     fit = {**old.meta["fit"], "typed": False, "types_with_tables": []}
-    parameters = {**old.meta["parameters"], "node_type": None, "relation_weight": None}
-    return State(
-        {**old.meta, "fit": fit, "parameters": parameters | {"overlap": False}}, old.arrays
-    )
+    added = {"node_type": None, "relation_weight": None, "overlap": False}
+    return State({**old.meta, "fit": fit, "parameters": old.meta["parameters"] | added}, old.arrays)

@@ -107,6 +107,6 @@ def _how_placed(fitted: Fitted, row: int) -> str | None:
     hints, (node,) = fitted.curation.hints, fitted.roster.plain(np.array([row]))
     if hints is None or any(node in edit.get("nodes", ()) for edit in fitted.curation.edits):
         return "It was moved here by an edit."
-    for group in hints.groups[hints.rows == row]:
-        return f"It was given as known, in the group {quote(hints.names[group])}."
+    if len(groups := hints.groups[hints.rows == row]):
+        return f"It was given as known, in the group {quote(hints.names[groups[0]])}."
     return "It was placed to honour a pair."

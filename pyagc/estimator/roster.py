@@ -103,7 +103,9 @@ _NOTHING = pa.scalar("", pa.large_string())
 def as_list(nodes: Any) -> list[Any]:
     """One node or several, as several. A tuple is several."""
     is_one = isinstance(nodes, str | bytes | os.PathLike) or not hasattr(nodes, "__iter__")
-    return [nodes] if is_one else nodes.tolist() if hasattr(nodes, "tolist") else list(nodes)
+    if is_one:
+        return [nodes]
+    return nodes.tolist() if hasattr(nodes, "tolist") else list(nodes)
 
 
 def _as_index(nodes: Sequence[Any] | np.ndarray) -> pd.Index:

@@ -1,6 +1,5 @@
 """A model's folder: arrays as safetensors and a versioned JSON description."""
 
-import hashlib
 import json
 import os
 from pathlib import Path
@@ -13,7 +12,7 @@ from safetensors.numpy import load_file, save_file
 from pyagc._version import __version__
 from pyagc.estimator.migrations import add_curation, add_levels, add_types
 from pyagc.utils.atomic import atomic_folder
-from pyagc.utils.digest import json_digest
+from pyagc.utils.digest import file_digest, json_digest
 from pyagc.utils.envelope import Envelope
 from pyagc.utils.errors import InputError
 from pyagc.utils.state import State
@@ -42,7 +41,7 @@ def write_model(path: str | os.PathLike[str], state: State) -> None:
             "format": FORMAT,
             "format_version": ENVELOPE.version,
             "pyagc_version": __version__,
-            "weights_sha256": _file_digest(draft / WEIGHTS),
+            "weights_sha256": file_digest(draft / WEIGHTS),
             "content_sha256": json_digest(content),
             **content,
         }
@@ -79,7 +78,7 @@ def read_model(path: str | os.PathLike[str]) -> State:
         raise _damaged(folder, f"{DESCRIPTION} has changed since it was saved")
     if not (folder / WEIGHTS).is_file():
         raise _damaged(folder, f"{WEIGHTS} is missing")
-    if weights_digest != _file_digest(folder / WEIGHTS):
+    if weights_digest != file_digest(folder / WEIGHTS):
         raise _damaged(folder, f"{WEIGHTS} is cut short or has changed since it was saved")
     return ENVELOPE.migrate(State(content, load_file(folder / WEIGHTS)), version)
 
@@ -97,8 +96,3 @@ def _plain(value: Any) -> Any:
         "by name instead of as an object.",
         option="settings",
     )
-
-
-def _file_digest(path: Path) -> str:
-    with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,14 +1,13 @@
 """Clusters through time."""
 
 import time as clock
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, pairwise
 from numbers import Real
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from pyagc.estimator.clusterer import SAVED_PARAMETERS, GraphClusterer
 from pyagc.estimator.curation import Curation
@@ -77,6 +76,7 @@ def track(
         Two teams of six write to each other on three days:
 
         >>> from itertools import combinations
+        >>> import pandas as pd
         >>> pairs = [*combinations("abcdef", 2), *combinations("uvwxyz", 2)]
         >>> rows = [(*pair, f"2026-03-0{day}") for day in (2, 3, 5) for pair in pairs]
         >>> mail = pd.DataFrame(rows, columns=["source", "target", "date"])
@@ -109,7 +109,7 @@ def follow_clusters(
     if len(windows) == 1:
         warn(f"All edges fall into one window. Choose a shorter {spell('window')}.")
     confirms = memory != 0
-    memory = _usual_memory(windows) if memory is None else float(memory)
+    memory = _by_degree(windows, _DEGREES, _MEMORIES) if memory is None else float(memory)
     follower, history = Follower(np.full(whole.n_nodes, UNKNOWN)), History(whole, memory)
     fits = pairwise(chain(_fits(whole, windows, memory, model), [None]))
     for window, (now, ahead) in zip(windows, fits, strict=True):
@@ -127,13 +127,10 @@ def follow_clusters(
     return history.tracking(model)
 
 
-def _degree(windows: list[Window]) -> float:
-    """The neighbours that a node has in a typical window."""
-    return float(np.median([window.edges.nnz / len(window.nodes) for window in windows]))
-
-
-def _usual_memory(windows: list[Window]) -> float:
-    return round(float(np.interp(_degree(windows), _DEGREES, _MEMORIES)), 2)
+def _by_degree(windows: list[Window], degrees: Sequence[int], values: Sequence[float]) -> float:
+    """The value for as many neighbours as a node has in a typical window."""
+    degree = np.median([window.edges.nnz / len(window.nodes) for window in windows])
+    return round(float(np.interp(degree, degrees, values)), 2)
 
 
 def _fits(
@@ -142,9 +139,7 @@ def _fits(
     method = get_method(model.method)
     settings = method_settings(method, model.encoder, model.settings)
     if method.name == "auto" and whole.features is not None and settings["structure"] is None:
-        settings["structure"] = round(
-            float(np.interp(_degree(windows), _DEGREES_ALONE, _STRUCTURES)), 2
-        )
+        settings["structure"] = _by_degree(windows, _DEGREES_ALONE, _STRUCTURES)
     runtime = make_runtime(model.get_params(deep=False))
     check_graph(method, settings, whole)
     quiet = replace(runtime, progress=False)
@@ -154,11 +149,8 @@ def _fits(
             graph, k = as_graph(part), model.n_clusters and min(model.n_clusters, len(rows))
             present = np.isin(rows, window.nodes)
             fitted = Fitted.train(method, settings, quiet, graph, k)
-            yield (
-                graph,
-                fitted,
-                Snapshot(rows, present, fitted.output.embedding, fitted.partition),
-            )
+            snapshot = Snapshot(rows, present, fitted.output.embedding, fitted.partition)
+            yield graph, fitted, snapshot
             advance(1)
 
 
@@ -175,5 +167,5 @@ def _new_names(graph: Graph, snapshot: Snapshot, level: Level) -> dict[int, str]
     if set(level.numbers.tolist()) <= set(level.made):
         return {}
     figures = snapshot.embedding, level.confidence, level.stability
-    description: pd.DataFrame = describe_clusters(graph, level.labels, *figures, names=level.made)
+    description = describe_clusters(graph, level.labels, *figures, names=level.made)
     return dict(zip(description["cluster"].tolist(), description["name"], strict=True))

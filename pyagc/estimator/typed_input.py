@@ -67,10 +67,10 @@ def under_names(graph: Graph, schema: Mapping[str, Any]) -> Graph:
         return graph
     missing = [name for name in schema["types"] if name not in graph.types]
     strange = [name for name in graph.types if name not in schema["types"]]
-    types = {}
+    types, is_last = {}, len(missing) == len(strange) == 1
     for name in strange:
-        alike = [old for old in missing if words(old)[:1] == words(name)[:1]]
-        if len(alike := missing if len(missing) == len(strange) == 1 else alike) == 1:
+        alike = [old for old in missing if is_last or words(old)[:1] == words(name)[:1]]
+        if len(alike) == 1:
             types[name] = alike[0]
     types = types if len(set(types.values())) == len(types) else {}
     own, relations = {each.name for each in graph.relations}, []

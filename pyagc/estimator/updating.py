@@ -115,18 +115,16 @@ def updated(
     names = found_groups(matching, graph.adjacency, founding, pinned, set(level.names))
 
     labels = matching.labels
-    in_blocks = np.isin(labels, list(matching.splits)) | np.isin(
-        level.labels, list(matching.merges)
-    )
+    in_blocks = np.isin(labels, list(matching.splits))
+    in_blocks |= np.isin(level.labels, list(matching.merges))
     loose = np.flatnonzero((labels != level.labels) & ~in_blocks)
     stability = found.current.stability[found.current.labels]
     partition = rename(relabelled(carried, labels, embedding, loose, stability), names)
     partition = replace(partition, k_scores=found.k_scores)
     curation = Curation(partition, embedding, fresh.roster, None, hints, taught, was.edits)
     changes = Changes(old.roster, fresh.roster, was.partition.current, new_rows, matching)
-    return replace(
-        fresh, curation=with_confidence(curation.routed(partition, found), found)
-    ), changes
+    curation = with_confidence(curation.routed(partition, found), found)
+    return replace(fresh, curation=curation), changes
 
 
 def _carried(partition: Partition, old_rows: np.ndarray, new_rows: np.ndarray) -> Partition:

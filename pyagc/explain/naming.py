@@ -13,11 +13,14 @@ _MOST_MEMBERS = 0.7
 _STRONG = 0.5  # Of the best trait's worth.
 _SHARED = 0.3  # A trait whose contrast is under this part of its effect is the parent's.
 # A category that few members have would misname the rest; words are rarer by nature.
-_LEAST_SHARE = {"category": 0.3, "boolean": 0.3, "tags": 0.15, "text": 0.03, "present": 0.05}
-_LEAST_SHARE["link"] = _LEAST_SHARE["text"]
+_LEAST_SHARE = {
+    "category": 0.3, "boolean": 0.3, "tags": 0.15, "present": 0.05, "text": 0.03, "link": 0.03,
+}  # fmt: skip
 # Words say what a cluster is about. A date, a code such as m17 or a lack says little.
-_WORTH = {"text": 1.0, "tags": 0.9, "category": 0.7, "boolean": 0.7, "present": 0.7, "number": 0.5}
-_WORTH["link"] = _WORTH["tags"]
+_WORTH = {
+    "text": 1.0, "tags": 0.9, "link": 0.9,
+    "category": 0.7, "boolean": 0.7, "present": 0.7, "number": 0.5,
+}  # fmt: skip
 _LITTLE_WORTH = 0.3
 _ENDING = re.compile(r"(?<=..)(.)(?:\1?ing|s)$")  # As of "runs" and "running".
 _CODE = re.compile(r"[^\W\d]{0,3}[-_]?\d+")

@@ -5,6 +5,7 @@ from itertools import zip_longest
 import pandas as pd
 
 from pyagc.explain.traits import Trait, figures, shorten, title
+from pyagc.utils.plural import counted
 
 _MOST_ROWS = 20
 _WIDTH = 100
@@ -19,8 +20,7 @@ def compact(description: pd.DataFrame) -> tuple[list[str], list[list[str]]]:
         for row in shown.itertuples()
     ]
     if len(rest := description.drop(shown.index)):
-        more = "in 1 more cluster" if len(rest) == 1 else f"in {len(rest):,} more clusters"
-        rows.append(["", f"{rest['size'].sum():,}", "", more])
+        rows.append(["", f"{rest['size'].sum():,}", "", f"in {counted(len(rest), 'more cluster')}"])
     room = _WIDTH - sum(max(map(len, column)) + 2 for column in zip(header, *rows, strict=True))
     if any(shown["traits"]):
         last, cells = "here / all nodes", [[*map(_brief, traits)] for traits in shown["traits"]]

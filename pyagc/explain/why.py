@@ -95,7 +95,8 @@ class Why:
         if self.other_links:
             yield f"It has {counted(self.other_links, 'link')} to nodes of other types."
         if not (total := sum(self.neighbors.values())):
-            yield from [] if self.other_links else ["It has no neighbours."]
+            if not self.other_links:
+                yield "It has no neighbours."
             return
         yield f"Its {counted(total, 'neighbour')}:"
         for cluster, count in list(self.neighbors.items())[:_SHOWN_CLUSTERS]:

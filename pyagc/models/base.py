@@ -239,9 +239,12 @@ class ClusteringModel(TrainableModel):
     @torch.no_grad()
     def fit_centers(self, z: Tensor, n_init: int = 10) -> None:
         """Set the centres by the best of `n_init` k-means runs on rows from :meth:`embed`."""
+        self._center_on(nn.functional.normalize(z, dim=1), n_init)
+
+    def _center_on(self, rows: Tensor, n_init: int) -> None:
         seed = int(torch.randint(2**31 - 1, ()))
         kmeans = TorchKMeans(n_clusters=self._head.n_clusters, n_init=n_init, random_state=seed)
-        kmeans.fit_predict(nn.functional.normalize(z, dim=1))
+        kmeans.fit_predict(rows)
         self._head.reset_cluster_centers(kmeans.cluster_centers_)
 
     @torch.no_grad()

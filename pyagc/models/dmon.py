@@ -1,9 +1,8 @@
 """DMoN: clusters of high modularity."""
 
-from torch import Tensor, nn
+from torch import nn
 
 from pyagc.clusters import DMoNClusterHead
-from pyagc.models.base import LossOutput
 from pyagc.models.pooling import PoolingModel
 
 
@@ -31,12 +30,10 @@ class DMoN(PoolingModel):
         torch.Size([4])
     """
 
+    _terms = "modularity", "collapse"
+
     def __init__(
         self, encoder: nn.Module, n_features: int, n_clusters: int, lam: float = 1.0
     ) -> None:
         super().__init__(encoder, DMoNClusterHead(n_clusters, n_features))
         self.lam = lam
-
-    def _combine(self, objective: Tensor, regulariser: Tensor) -> LossOutput:
-        total = objective + self.lam * regulariser
-        return LossOutput.of(total, modularity=objective, collapse=regulariser)

@@ -1,9 +1,8 @@
 """MinCutPool: clusters with a small normalised cut."""
 
-from torch import Tensor, nn
+from torch import nn
 
 from pyagc.clusters import MinCutClusterHead
-from pyagc.models.base import LossOutput
 from pyagc.models.pooling import PoolingModel
 
 
@@ -20,6 +19,8 @@ class MinCut(PoolingModel):
         temperature: Divides the logits of the assignments.
     """
 
+    _terms = "mincut", "ortho"
+
     def __init__(
         self,
         encoder: nn.Module,
@@ -30,8 +31,3 @@ class MinCut(PoolingModel):
     ) -> None:
         super().__init__(encoder, MinCutClusterHead(n_clusters, n_features, temperature))
         self.lam, self.temperature = lam, temperature
-
-    def _combine(self, objective: Tensor, regulariser: Tensor) -> LossOutput:
-        return LossOutput.of(
-            objective + self.lam * regulariser, mincut=objective, ortho=regulariser
-        )

@@ -1,9 +1,8 @@
 """Neuromap: clusters that compress a random walk."""
 
-from torch import Tensor, nn
+from torch import nn
 
 from pyagc.clusters import NeuromapClusterHead
-from pyagc.models.base import LossOutput
 from pyagc.models.pooling import PoolingModel
 
 
@@ -21,6 +20,8 @@ class Neuromap(PoolingModel):
         n_iters: The most iterations that find the walk's flow.
     """
 
+    _terms = "codelength", "collapse"
+
     def __init__(
         self,
         encoder: nn.Module,
@@ -32,7 +33,3 @@ class Neuromap(PoolingModel):
     ) -> None:
         super().__init__(encoder, NeuromapClusterHead(n_clusters, n_features, alpha, n_iters))
         self.lam, self.alpha, self.n_iters = lam, alpha, n_iters
-
-    def _combine(self, objective: Tensor, regulariser: Tensor) -> LossOutput:
-        total = objective + self.lam * regulariser
-        return LossOutput.of(total, codelength=objective, collapse=regulariser)

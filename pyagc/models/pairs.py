@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import torch
 from torch import Tensor
 
-from pyagc.ops import normalized_adjacency
+from pyagc.clusters.graph_head import incoming
 from pyagc.ops.checks import check_at_least
 from pyagc.ops.products import full_precision
 from pyagc.utils.memory import blocks
@@ -53,9 +53,7 @@ def sum_over_edges(
 ) -> Tensor:
     """The weighted sum of ``left[i] · right[j]`` over the edges (i, j), by one sparse product."""
     dtype = full_precision(left.dtype)
-    matrix = normalized_adjacency(
-        edge_index, edge_weight, len(left), norm=None, self_loops=False, dtype=dtype
-    )
+    matrix = incoming(edge_index, edge_weight, len(left), dtype)
     return ((matrix @ left.to(dtype)) * right).sum()
 
 

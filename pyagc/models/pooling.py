@@ -1,6 +1,5 @@
 """The base of the models whose head scores a soft partition of the graph."""
 
-from abc import abstractmethod
 from typing import Any
 
 from torch import Tensor, nn
@@ -25,6 +24,9 @@ class PoolingModel(EncoderModel, ClusteringModel):
             seeds. With None, the default, it scores all of them when under a tenth of the seeds'
             edges join two seeds, as on a large sparse graph.
     """
+
+    _terms: tuple[str, str]
+    lam: float
 
     def __init__(self, encoder: nn.Module, head: Any) -> None:
         super().__init__(encoder)
@@ -53,6 +55,7 @@ class PoolingModel(EncoderModel, ClusteringModel):
                 z, (edge_index, weights) = z[:n_seeds], inner
         return self._combine(*self.head(z, edge_index, edge_weight=weights))
 
-    @abstractmethod
     def _combine(self, objective: Tensor, regulariser: Tensor) -> LossOutput:
-        """Weigh and name the head's two terms."""
+        """Weigh the head's two terms by ``lam``, and name them by ``_terms``."""
+        parts = dict(zip(self._terms, (objective, regulariser), strict=True))
+        return LossOutput.of(objective + self.lam * regulariser, **parts)

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn.functional import kl_div, mse_loss, relu
 from torch_geometric.data import Data
 
-from pyagc.clusters import DECClusterHead, TorchKMeans
+from pyagc.clusters import DECClusterHead
 from pyagc.encoders.layers import reset_all
 from pyagc.models.base import ClusteringModel, LossOutput, count_seeds
 from pyagc.nn import GCNConv, LinearLayer
@@ -90,10 +90,7 @@ class SDCN(ClusteringModel):
     @torch.no_grad()
     def fit_centers(self, z: Tensor, n_init: int = 20) -> None:
         """Set the centres by the best of `n_init` k-means runs on rows from :meth:`code`."""
-        seed = int(torch.randint(2**31 - 1, ()))
-        kmeans = TorchKMeans(n_clusters=self.n_clusters, n_init=n_init, random_state=seed)
-        kmeans.fit_predict(z)
-        self.cluster_head.reset_cluster_centers(kmeans.cluster_centers_)
+        self._center_on(z, n_init)
 
     @torch.no_grad()
     def initialize_cluster_centers(self, data: Data, *args: Any, **kwargs: Any) -> None:

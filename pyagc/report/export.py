@@ -45,9 +45,8 @@ def explanation(model: GraphClusterer, description: pd.DataFrame | None, path: A
 
 def _drawing(model: GraphClusterer) -> Drawing:
     graph, labels = graph_of(model), model.labels_
-    points = NodeMap.draw(model.embedding_, graph.adjacency, model.levels_[-1]).all_points(
-        model.embedding_
-    )
+    drawn = NodeMap.draw(model.embedding_, graph.adjacency, model.levels_[-1])
+    points = drawn.all_points(model.embedding_)
     points = (points - points.mean()) * _WIDTH_A_NODE * np.sqrt(len(points))
     colors = np.array([list(bytes.fromhex(color[1:])) for color in palette.COLORS])
     # Gephi's y grows upward, and the page's downward.

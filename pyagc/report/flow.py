@@ -85,10 +85,9 @@ def _column(x: int, clusters: pd.Series, order: list[int], scale: float) -> dict
     gap = _GAPS * HEIGHT / max(len(order) - 2, 4)
     bars, y = {}, TOP + (HEIGHT - scale * len(clusters) - gap * (len(sizes) - 1)) / 2
     for cluster in filter(sizes.__contains__, order):
-        bars[cluster] = Bar(
-            x, round(y, 1), round(scale * sizes[cluster], 1), cluster, sizes[cluster]
-        )
-        y += scale * sizes[cluster] + gap
+        height = scale * sizes[cluster]
+        bars[cluster] = Bar(x, round(y, 1), round(height, 1), cluster, sizes[cluster])
+        y += height + gap
     return bars
 
 

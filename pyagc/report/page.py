@@ -95,10 +95,8 @@ def _render(
     if not np.array_equal(description[["cluster", "size"]].T, sizes):
         message = "The description is of other clusters. Pass all of model.describe()."
         raise InputError(message, option="description")
-    payload, tried = (
-        Payload.of(model, graph, description, rows, most_nodes),
-        sorted(model.k_scores_),
-    )
+    payload = Payload.of(model, graph, description, rows, most_nodes)
+    tried = sorted(model.k_scores_)
     context: dict[str, Any] = {
         "source": _source_name(graph.info.files),
         "model": model,

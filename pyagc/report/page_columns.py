@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -139,11 +139,10 @@ def _of_links(graph: TypedGraph, rows: np.ndarray, traits: Sequence[Trait]) -> I
 
 def _listed(name: str, present: sp.csr_array, terms: Any, most: int | None = None) -> PageColumn:
     present.sort_indices()
-    cells = [
-        _SEPARATOR.join(islice((terms[at] for at in present.indices[start:stop]), most))
-        + f"{_SEPARATOR}…" * (most is not None and stop - start > most)
-        for start, stop in pairwise(present.indptr.tolist())
-    ]
+    cells = []
+    for start, stop in pairwise(present.indptr.tolist()):
+        shown = [terms[at] for at in present.indices[start:stop][:most]]
+        cells.append(_SEPARATOR.join([*shown, "…"] if len(shown) < stop - start else shown))
     return PageColumn.of(name, "tags", pd.Series(cells, dtype=object), own=False)
 
 

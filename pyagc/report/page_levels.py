@@ -75,10 +75,8 @@ def level_payload(
         if rank < MOST_DESCRIBED:
             typical = ids.get_indexer([str(node) for node in row["typical_members"]])
             cluster["typical"] = typical[typical >= 0].tolist()
-            cluster["leftovers"], cluster["traits"] = (
-                row["leftovers"],
-                [*map(_trait, row["traits"])],
-            )
+            cluster["leftovers"] = row["leftovers"]
+            cluster["traits"] = [_trait(trait) for trait in row["traits"]]
         clusters.append(cluster)
     return {
         "owners": plurality(fitted.partition.levels[-1].labels, level.labels).tolist(),

@@ -31,8 +31,8 @@ def what_was_found(model: GraphClusterer, graph: Graph) -> list[str]:
     k, stability = model.n_clusters_, np.asarray(model.stability_)
     sizes, nodes = np.unique(model.labels_, return_counts=True)[1], counted(graph.n_nodes, "node")
     if isinstance(graph, TypedGraph) and len(graph.types) > 1:
-        shown = f"the type{'s' * (graph.focus is None)} {_listed(list(graph.spans))}"
-        nodes += f" of {shown}"
+        noun = "types" if graph.focus is None else "type"
+        nodes += f" of the {noun} {_listed(list(graph.spans))}"
     if k == 1:
         return [f"All {nodes} are in one cluster."]
     span = f"{sizes.min():,} to {sizes.max():,}" if np.ptp(sizes) else f"{sizes[0]:,}"

@@ -78,9 +78,8 @@ class Confusion:
         by_size = np.argsort(-sizes, stable=True)
         numbers, rows = largest_first(labels, _MOST_ROWS + 1)
         height, width = len(numbers), min(len(codes), _MOST_ROWS + 1)
-        cells = np.minimum(rows[known], height - 1) * width + np.minimum(
-            by_size.argsort()[truth], width - 1
-        )
+        columns = np.minimum(by_size.argsort()[truth], width - 1)
+        cells = np.minimum(rows[known], height - 1) * width + columns
         counts = np.bincount(cells, minlength=height * width).reshape(height, width)
         names = graph.label_names
         classes = [str(names[code] if names else code) for code in codes[by_size[:width]]]

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,12 @@ def digest(parts: Iterable[np.ndarray | str | None], fast: bool = False) -> str:
 def json_digest(content: Any) -> str:
     """The digest of JSON values, whatever the order of their keys. Objects count by ``repr``."""
     return digest([json.dumps(content, sort_keys=True, default=repr)])
+
+
+def file_digest(path: Path) -> str:
+    """The SHA-256 of a file."""
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def row_digests(x: np.ndarray) -> np.ndarray:

@@ -116,7 +116,8 @@ def _write_gexf(
 ) -> None:
     """A column called label captions the nodes, unless it holds the classes that are scored."""
     is_scored = (label_column(graph) or "").lower() == "label"
-    columns = user_columns(graph, [*_TAKEN, *results] + ["label"] * is_scored) | results
+    taken = [*_TAKEN, "label"] if is_scored else _TAKEN
+    columns = user_columns(graph, [*taken, *results]) | results
     with open(path, "wb") as file:
         write_gexf(file, ids, columns, graph.adjacency, drawing)
 

@@ -104,7 +104,8 @@ def _fields(typed: TypedGraph, names: list[str], adjacency: Adjacency, kept: np.
     n_nodes = max(span.stop for span in spans.values())
     kinds = np.repeat(np.arange(len(spans)), [nodes.n_nodes for nodes in typed.types.values()])
     source, target = kept[adjacency.edge_index()]
-    codes, bits = np.minimum(source, target) * n_nodes + np.maximum(source, target), 0 * source
+    codes = np.minimum(source, target) * n_nodes + np.maximum(source, target)
+    bits = np.zeros_like(source)
     for each in typed.relations:
         if each.name in names:
             ends = ends_of(each, spans)

@@ -76,8 +76,8 @@ class TypedContrastive(Contrastive):
         if not self._is_typed:
             return super().make_encoder(out_channels)
         settings, relations = self.settings, self.schema["relations"]
-        for option in set(settings["encoder_options"]) - set(_OPTIONS):
-            raise unknown_name("typed polynormer option", option, _OPTIONS, "settings")
+        if unknown := [name for name in settings["encoder_options"] if name not in _OPTIONS]:
+            raise unknown_name("typed polynormer option", unknown[0], _OPTIONS, "settings")
         edge_types = dict.fromkeys(
             key for name, (a, b) in relations.items() for key in ((a, name, b), (b, name, a))
         )

@@ -156,7 +156,7 @@ class TypedProcedure(Procedure):
     def _summary(self) -> str:
         order = sorted(self.weights, key=lambda name: -self.weights[name])
         listed = ", ".join(
-            f"{quote(name)} {self.weights[name]:g}{' (as set)' * (name in self.fixed)}"
+            f"{quote(name)} {self.weights[name]:g}{' (as set)' if name in self.fixed else ''}"
             for name in order
         )
         sentences = [f"The relations weigh {listed}; {spell('relation_weight')} changes that."]

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from pyagc.ops.row_math import group_means, read_rows
 from pyagc.partition.boundaries import Boundaries
@@ -61,8 +62,8 @@ def _finer(
     pieces = overlap(coarser, earlier).tocoo()
     order = np.argsort(-pieces.data, kind="stable")
     parent, child, size = pieces.row[order], pieces.col[order], pieces.data[order]
-    is_heir = _is_first(child)
-    is_needed = _is_first(parent) & ~np.isin(parent, parent[is_heir])
+    is_heir = ~pd.Index(child).duplicated()
+    is_needed = ~pd.Index(parent).duplicated() & ~np.isin(parent, parent[is_heir])
     is_large = size >= _OWN_CLUSTER * np.bincount(child, size)[child]
     is_new = ~is_heir & (is_needed | is_large)
     numbers = np.where(is_heir, child, UNKNOWN).astype(np.int64)
@@ -82,12 +83,6 @@ def _finer(
         else:
             labels[open_], next_number = next_number, next_number + 1
     return labels
-
-
-def _is_first(values: np.ndarray) -> np.ndarray:
-    first = np.zeros(len(values), bool)
-    first[np.unique(values, return_index=True)[1]] = True
-    return first
 
 
 def _nearest(

@@ -43,7 +43,8 @@ class Router:
     ) -> Self:
         """Learn from the clusters that the method `found`, today's `levels` and the `pinned`."""
         keys = found.astype(np.int64) * (int(levels[-1].max()) + 1) + levels[-1]
-        _, first, cell, sizes = np.unique(keys, True, True, True)
+        _, first, cell = np.unique(keys, return_index=True, return_inverse=True)
+        sizes = np.bincount(cell)
         counts = (np.bincount(cell[pinned], minlength=len(sizes)) < sizes) | (sizes >= _LEAST_RULE)
         counts |= ~np.isin(found[first], found[first[counts]])
         rows = sample_rows(len(found), _SAMPLE_ROWS)
