@@ -267,13 +267,16 @@ class TrainedProcedure(Procedure):
             fields.node["n_id"] = np.arange(graph.n_nodes)
         return Graph(graph.adjacency, features, fields=fields)
 
+    @property
+    def _has_own_sampler(self) -> bool:
+        return type(self).sampler is not TrainedProcedure.sampler
+
     def _plan(self, graph: Graph) -> int | None:
         """The batch size for `graph`, the same on every rank. This uses up a model."""
         wanted = self.settings["batch_size"]
         if not self.fan_out:
             size = min(wanted or graph.n_nodes, graph.n_nodes)
-            own_sampler = type(self).sampler is not TrainedProcedure.sampler
-            return size if own_sampler or size < graph.n_nodes else None
+            return size if self._has_own_sampler or size < graph.n_nodes else None
 
         def sample(seeds: Tensor) -> Any:
             return self.sampler(Graph(graph.adjacency))(seeds)
@@ -319,7 +322,8 @@ class TrainedProcedure(Procedure):
 
     def _feed(self, graph: Graph) -> Feed:
         if self.batch_size is not None:
-            return Feed(self.sampler(graph), graph.n_nodes, self.batch_size)
+            early = not self._has_own_sampler
+            return Feed(self.sampler(graph), graph.n_nodes, self.batch_size, early)
         data = self.whole(graph)
         return Feed(lambda _: data, graph.n_nodes, None)
 

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from pyagc.models.base import TrainableModel, mean_terms
@@ -79,6 +81,7 @@ class Trainer:
         self._at = _Position()
         self._steppers: list[Stepper] = []
         self._unread = UnreadLosses(runtime.device)
+        self._ahead: dict[int, tuple[Any, Tensor]] = {}
         self._best: dict[str, Tensor] = {}
         self._constants: dict[str, Tensor] = {}
 
@@ -174,13 +177,36 @@ class Trainer:
 
     def _step(self, stage: Stage, number: int) -> None:
         """One batch through every turn."""
+        factor, meanwhile = self.feed.lr_factor(stage, number), None
+        if self._works_ahead and number + 1 < self.feed.total_steps(stage):
+            meanwhile = partial(self._make_ahead, number + 1)
+        with self._seeded_batch(number) as batch:
+            *earlier, last = self._steppers
+            losses = [stepper.step(batch, factor) for stepper in earlier]
+            losses.append(last.step(batch, factor, meanwhile))
+        self._unread.add(number, losses, [stepper.terms for stepper in self._steppers])
+
+    @property
+    def _works_ahead(self) -> bool:
+        """Whether the next batch is made in the time that would go to waiting for other ranks."""
+        return self.feed.early and world_size() > 1 and self.runtime.device == "cpu"
+
+    @contextmanager
+    def _seeded_batch(self, number: int) -> Iterator[Any]:
+        """The batch of step `number`, with the generators as making it leaves them."""
         epoch, step = divmod(number, self.feed.steps)
         key = (self.runtime.seed, self._at.stage, epoch)
         with seeded(self.runtime.device, *key, self.feed.slot(step)):
-            batch = self.feed.batch(key, step)
-            factor = self.feed.lr_factor(stage, number)
-            losses = [stepper.step(batch, factor) for stepper in self._steppers]
-        self._unread.add(number, losses, [stepper.terms for stepper in self._steppers])
+            if number in self._ahead:
+                batch, generator = self._ahead.pop(number)
+                torch.set_rng_state(generator)
+            else:
+                batch = self.feed.batch(key, step)
+            yield batch
+
+    def _make_ahead(self, number: int) -> None:
+        with self._seeded_batch(number) as batch:
+            self._ahead[number] = batch, torch.get_rng_state()
 
     def _ends_epoch(self, stage: Stage, step: int) -> bool:
         return (step + 1) % self.feed.steps == 0 or step + 1 == self.feed.total_steps(stage)
@@ -261,7 +287,7 @@ class Trainer:
         self._at = replace(
             at, stage=at.stage + 1, step=0, best_loss=None, stale_epochs=0, earlier_steps=self.steps
         )
-        self._steppers, self._best = [], {}
+        self._steppers, self._best, self._ahead = [], {}, {}
 
     def _save(self) -> None:
         assert self.checkpoint is not None

@@ -63,6 +63,17 @@ def _average(tables: list[nn.Parameter]) -> None:
             table.grad = sum_over_ranks(table.grad.coalesce()) / world_size()
 
 
+def _zero_that_calls(function: Callable[[], None]) -> Tensor:
+    """A term for a loss that is yet to be made, whose backward pass then ends with `function`.
+
+    Autograd comes to the oldest operation last. DistributedDataParallel has sent the gradients by
+    then, but has not begun to wait for the other ranks'.
+    """
+    zero = torch.zeros((), device="cpu", requires_grad=True).clone()
+    zero.register_hook(lambda _: function())
+    return zero
+
+
 def _clip(parameters: list[nn.Parameter], most: float) -> None:
     """Scale the gradients, dense or sparse, down to a joint norm of `most`."""
     gradients = []
@@ -134,12 +145,23 @@ class Stepper:
         """The named parts of this rank's last loss."""
         return self._bare.terms
 
-    def step(self, batch: Any, lr_factor: float = 1.0) -> Tensor:
-        """One optimiser step on `batch`; returns this rank's loss."""
+    def step(
+        self, batch: Any, lr_factor: float = 1.0, meanwhile: Callable[[], None] | None = None
+    ) -> Tensor:
+        """One optimiser step on `batch`; returns this rank's loss.
+
+        On the CPU, `meanwhile` may be given. It is called while the gradients travel.
+        """
         for group in self.optimizer.param_groups:
             group["lr"] = self.lr * lr_factor
-        # Behind a function, the batch is safe from the wrapper's moving and copying of inputs.
-        return self.model.train_step(self.optimizer, lambda: self.objective(lambda: batch)).total
+        zero = None if meanwhile is None else _zero_that_calls(meanwhile)
+
+        def loss() -> Tensor:
+            # Behind a function, the batch is safe from the wrapper's moving and copying of inputs.
+            total = self.objective(lambda: batch)
+            return total if zero is None else total + zero
+
+        return self.model.train_step(self.optimizer, loss).total
 
     def state(self) -> dict[str, Tensor]:
         """The optimisers' moments and step counts."""

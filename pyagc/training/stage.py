@@ -89,10 +89,14 @@ class Feed:
         make: Maps seed nodes to a batch. In full-batch training it is given None.
         n_nodes: The number of nodes.
         batch_size: The most seeds in one rank's batch, or None for full-batch training.
+        early: Whether a batch may be made during the step before it. `make` must then ignore the
+            model, and draw only from torch's generator.
     """
 
-    def __init__(self, make: Callable[[Any], Any], n_nodes: int, batch_size: int | None) -> None:
-        self.make, self.n_nodes, self.batch_size = make, n_nodes, batch_size
+    def __init__(
+        self, make: Callable[[Any], Any], n_nodes: int, batch_size: int | None, early: bool = False
+    ) -> None:
+        self.make, self.n_nodes, self.batch_size, self.early = make, n_nodes, batch_size, early
         self.steps = 1 if batch_size is None else math.ceil(n_nodes / (batch_size * world_size()))
         self._order: tuple[tuple[int, ...], Tensor] | None = None
 

@@ -9,6 +9,7 @@ from pyagc import GraphClusterer
 from pyagc.training import Stage, Turn, distributed_job
 from pyagc.training.optimizer import Stepper
 from pyagc.training.resume import Checkpoint
+from pyagc.training.stage import Feed
 from pyagc.utils.distributed import rank, world_size
 from pyagc.utils.runtime import Runtime
 from tests.graphs import planted
@@ -43,10 +44,15 @@ def fit(name):
     return {"labels": torch.tensor(model.labels_), "embedding": torch.tensor(model.embedding_)}
 
 
-def toy_run(folder, batches, resume=False):
+def toy_run(folder, batches, resume=False, seconds=0):
     model = Toy()
-    history = train(model, two_stages(model), batches, Checkpoint(folder, dict, 0), resume)
+    history = train(model, two_stages(model), batches, Checkpoint(folder, dict, seconds), resume)
     return {"history": history, "weights": dict(model.state_dict())}
+
+
+def random_feed(early):
+    """Its batches use up random numbers, as a sampler's do."""
+    return Feed(lambda nodes: nodes[torch.rand(len(nodes)) < 0.8], 65, 16, early)
 
 
 def main(folder):
@@ -55,12 +61,18 @@ def main(folder):
     results["gradients"] = gradients(torch.arange(64).chunk(world_size())[rank()])
     unseeded = GraphClusterer(5, "kmeans", random_state=None, effort="fast").fit(graph())
     results["drawn seed"] = unseeded.metrics_["settings"]["seed"]
+    results["in time"], results["early"] = (toy_run(own, random_feed(e)) for e in (False, True))
     results["seen"] = []
     results["unbroken"] = toy_run(own, feed(32, results["seen"]))
     try:
         toy_run(own, dying(feed(32), 5))
     except Killed:
         results["resumed"] = toy_run(own, dying(feed(32), 3), resume=True)
+    try:  # With any time between checkpoints, ranks save only where they read their losses.
+        toy_run(own, dying(feed(32), 5), seconds=1e-9)
+    except Killed:
+        results["seen late"] = []
+        results["resumed late"] = toy_run(own, feed(32, results["seen late"]), resume=True)
     torch.save(results, folder / f"rank{rank()}.pt")
 
 

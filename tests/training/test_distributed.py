@@ -92,6 +92,9 @@ def test_two_torchrun_nodes_against_one_process(two):
 
     torch.testing.assert_close(first["resumed"], first["unbroken"], rtol=0, atol=0)
     torch.testing.assert_close(second["resumed"], first["unbroken"], rtol=0, atol=0)
+    torch.testing.assert_close(second["resumed late"], first["unbroken"], rtol=0, atol=0)
+    torch.testing.assert_close(second["early"], second["in time"], rtol=0, atol=0)
+    assert second["seen late"] == second["seen"][4:]
 
 
 def test_a_killed_rank_fails_the_command_and_resuming_finishes_it(tmp_path):

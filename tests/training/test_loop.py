@@ -7,6 +7,7 @@ import torch
 from pyagc.models import LossOutput
 from pyagc.training import Stage, Turn
 from pyagc.training.loop import Trainer
+from pyagc.training.optimizer import Stepper
 from pyagc.training.resume import Checkpoint
 from pyagc.utils import InputError
 from pyagc.utils.runtime import Runtime
@@ -165,6 +166,21 @@ def test_optimiser_schedule_and_clipping_are_those_of_torch(name, plain_class, o
         optimizer.step()
         schedule.step()
     torch.testing.assert_close(ours.state_dict(), plain.state_dict())
+
+
+def test_work_for_the_meantime_comes_after_all_gradients_and_before_the_update():
+    model, start, seen = Toy(), Toy(), []
+    turn = Turn(model.loss)
+
+    def meanwhile():
+        seen.append((model.layer.weight.grad.clone(), same_weights(model, start)))
+
+    loss = Stepper(model, turn, Stage([turn], 1), Runtime()).step(torch.arange(9), 1.0, meanwhile)
+    ((gradient, unchanged),) = seen
+    assert gradient.equal(model.layer.weight.grad)
+    assert unchanged
+    assert not same_weights(model, start)
+    assert loss == start.loss(torch.arange(9))
 
 
 def test_a_sparse_gradient_is_clipped_too():
