@@ -1,6 +1,7 @@
 """What each part of ``auto`` is worth: on real graphs, and on the same graphs made harder."""
 
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import scipy.sparse as sp
@@ -8,6 +9,7 @@ from auto_common import NINE, fit, load, n_classes, score
 from common import publish, table
 
 from pyagc.graph import Adjacency, Graph
+from pyagc.partition.search import Search
 
 VARIANTS = {
     "auto": {},
@@ -53,16 +55,18 @@ def main() -> None:
     for name, graph in graphs.items():
         models = (fit(graph, n_classes(graph), 0, settings=s)[0] for s in VARIANTS.values())
         rows[name] = [score(graph.labels, model.labels_) for model in models]
+        with patch.object(Search, "LARGE", 0):
+            rows[name].append(score(graph.labels, fit(graph, n_classes(graph), 0)[0].labels_))
     rows["Mean"] = np.mean(list(rows.values()), axis=0)
     cells = [[name, *(f"{value:.1f}" for value in row)] for name, row in rows.items()]
     text = (
         "NMI in percent with k given and seed 0, so differences of about a point are noise. Each "
-        "column overrides one choice of the recipe. The columns of the changed Cora are made up: "
-        "a centre per class plus Gaussian noise."
+        "column overrides one choice of the recipe; the last takes the short cuts of a graph of "
+        "millions of edges. The columns of the changed Cora are made up: a centre per class plus "
+        "Gaussian noise."
     )
-    publish(
-        "auto_ablations", "Ablations of auto", f"{text}\n\n{table(['Graph', *VARIANTS], cells)}"
-    )
+    figures = table(["Graph", *VARIANTS, "As if large"], cells)
+    publish("auto_ablations", "Ablations of auto", f"{text}\n\n{figures}")
 
 
 if __name__ == "__main__":

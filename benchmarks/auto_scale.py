@@ -10,12 +10,11 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
-from auto_common import igraph_leiden, score
 from common import PLANTED, publish, table
 
-from pyagc.io import load_graph
 from pyagc.io.datasets import write_planted
 
+WORK = Path(tempfile.gettempdir(), "pyagc-planted")
 SIZES = {
     "warm-up": (5_000, 100_000),
     "small": (245_000, 6_200_000),
@@ -26,6 +25,7 @@ SIZES = {
 
 def planted(work: Path, size: str) -> Path:
     """The folder of the graph, which is written unless an earlier run finished it."""
+    work.mkdir(parents=True, exist_ok=True)
     folder = work / size
     if not folder.exists():
         write_planted(folder, *SIZES[size], **PLANTED)
@@ -55,12 +55,10 @@ def cluster(folder: Path, *options: str) -> tuple[float, float, float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", nargs="+", choices=list(SIZES)[1:], default=list(SIZES)[1:])
-    default = Path(tempfile.gettempdir(), "pyagc-planted")
-    parser.add_argument("--work", type=Path, default=default, help="keeps the graphs (3 GB)")
+    parser.add_argument("--work", type=Path, default=WORK, help="keeps the graphs (3 GB)")
     arguments = parser.parse_args()
-    arguments.work.mkdir(parents=True, exist_ok=True)
     cluster(planted(arguments.work, "warm-up"))  # Compiles the kernels.
-    rows, times, ratios = [], {}, []
+    rows, times = [], {}
     for size in arguments.sizes:
         folder, shape = planted(arguments.work, size), [f"{count:,}" for count in SIZES[size]]
         variants = [[], ["--memory-limit", "3GiB"]] if size == "large" else [[]]
@@ -70,22 +68,15 @@ def main() -> None:
             peaks = [f"{peak:.2f}" for peak in peaks]
             rows.append([name, *shape, f"{nmi:.3f}", f"{times[name]:.0f}", *peaks])
             print(rows[-1], flush=True)
-        if size == "medium":
-            graph = load_graph(folder)
-            labels, seconds = igraph_leiden(graph, 0)
-            nmi = score(graph.labels, labels) / 100
-            rows.append(["igraph's Leiden, medium", *shape, f"{nmi:.3f}", f"{seconds:.0f}", "", ""])
-            ratios.append(f"- auto takes {times[name] / seconds:.2f}× the time of igraph's Leiden.")
-            del graph
-    if {"auto, small", "auto, large"} <= set(times):
-        ratios.append(
-            f"- Large takes {times['auto, large'] / times['auto, small']:.1f}× the time of small."
-        )
+    ratios = [
+        f"- Large takes {times['auto, large'] / times[f'auto, {size}']:.1f}× the time of {size}."
+        for size in ("small", "medium")
+        if {"auto, large", f"auto, {size}"} <= set(times)
+    ]
     header = ["Run", "Nodes", "Edges drawn", "NMI", "Seconds", "Anonymous GiB", "Resident GiB"]
     text = (
         "Planted graphs with 47 classes and 100 weak features, k given. The rows of auto are whole "
-        "commands, with loading, the report and writing; memory is the peak, sampled every 20 ms. "
-        "The row of igraph is its `community_leiden` call alone, on a graph that is built already."
+        "commands, with loading, the report and writing; memory is the peak, sampled every 20 ms."
     )
     publish(
         "auto_scale", "auto at scale", "\n\n".join([text, table(header, rows), "\n".join(ratios)])

@@ -38,7 +38,7 @@ class LeidenProcedure(Procedure):
             resolution *= 1.3
             labels = leiden(*edges, resolution, seed, iterations, limit)
         memberships = Memberships.fit(Graph(adjacency), labels[None], None, seed)
-        view = memberships.view(adjacency, labels[None], limit)
+        view = memberships.view(adjacency, labels[None], self.runtime)
         embedding = unit_rows(read_rows(view, slice(None)))
         count = int(labels.max()) + 1
         summary = f"Leiden found {count} communities at resolution {resolution:.3g}"

@@ -1,16 +1,18 @@
 """The global modes and generators of torch: set for our own work, then handed back."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 
 import numpy as np
 import torch
 
-from pyagc.utils.process_state import Lock, SharedChange, one_thread
+from pyagc.utils.process_state import Lock, SharedChange, one_blas_thread, one_thread
+from pyagc.utils.threads import Item, Result, in_threads
 
 _AUTOCAST_DEVICES = ("cpu", "cuda", "mps")
 _FEW_NODES, _FEW_EDGES = 10_000, 200_000
+_MOST_SIDES = 6  # Each holds its own block, and they take turns for the interpreter.
 _generator_lock = Lock()
 
 
@@ -46,8 +48,30 @@ def default_modes() -> Iterator[None]:
 def threads_for(n_nodes: int, n_edges: int) -> AbstractContextManager[None]:
     """One thread for a small graph, which gains nothing from more; else the caller's."""
     is_small = n_nodes <= _FEW_NODES and n_edges <= _FEW_EDGES
-    # Asking torch first makes it set its threads up now, and not over the limit.
-    return one_thread() if torch.get_num_threads() and is_small else nullcontext()
+    return _one_torch_thread() if is_small else nullcontext()
+
+
+def side_by_side(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """``function(item)`` for each of `items`, in their order, with each of torch's threads on one.
+
+    That suits work of many small steps, or of NumPy's, which would leave all cores but one idle.
+    """
+    items = list(items)
+    threads = min(torch.get_num_threads(), len(items), _MOST_SIDES)
+    if threads <= 1:
+        return [function(item) for item in items]
+
+    def alone(item: Item) -> Result:
+        with _one_torch_thread():
+            return function(item)
+
+    with one_blas_thread():
+        return in_threads(alone, items, threads)
+
+
+def _one_torch_thread() -> AbstractContextManager[None]:
+    torch.get_num_threads()  # Makes torch set its threads up now, and not over the limit.
+    return one_thread()
 
 
 @contextmanager

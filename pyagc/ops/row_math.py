@@ -5,14 +5,22 @@ from collections.abc import Callable
 import numpy as np
 import torch
 
-from pyagc.ops.propagation import as_tensor, shared_blocks
+from pyagc.ops.modes import side_by_side
+from pyagc.ops.propagation import as_tensor, fetch_blocks, own_blocks
 from pyagc.utils.memory import blocks
+
+_BLOCK_ROWS = 8_192  # Few enough to stay in the cache from one step of a function to the next.
 
 
 def map_rows(function: Callable[[slice], np.ndarray], out: np.ndarray) -> np.ndarray:
-    """Fill `out` with `function` of each block of rows, sharing the blocks among ranks."""
-    for rows in shared_blocks(out):
+    """Fill `out` with `function` of each block of rows. Ranks and threads share the blocks."""
+
+    def fill(rows: slice) -> None:
         torch.from_numpy(out[rows]).copy_(torch.from_numpy(function(rows)))
+
+    slices = list(blocks(len(out), _BLOCK_ROWS))
+    side_by_side(fill, own_blocks(slices))
+    fetch_blocks(out, slices)
     return out
 
 

@@ -2,19 +2,20 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain, product
 from typing import Self
 
 import numpy as np
-import torch
 
+from pyagc.ops.modes import side_by_side
 from pyagc.ops.row_math import read_rows
 from pyagc.partition.kmeans.restarts import kmeans, most_clusters
 from pyagc.partition.leiden import leiden
 from pyagc.partition.quality import Judge, separation
 from pyagc.utils.arrays import sample_rows
+from pyagc.utils.distributed import world_size
 from pyagc.utils.runtime import Runtime
 from pyagc.utils.state import State
-from pyagc.utils.threads import in_threads
 
 _FEWEST_ROWS, _MOST_ROWS = 3_000, 6_000  # Of the sample; between them it is a tenth of the nodes.
 _COUNTS = (2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 18, 22, 27, 33, 40, 50, 64)
@@ -98,9 +99,11 @@ class Candidates:
     """
 
     def __init__(self, embedding: np.ndarray, panel: Panel, runtime: Runtime) -> None:
-        first = Judge(read_rows(embedding, panel.rows))
-        second = first if panel.second is None else Judge(read_rows(panel.second, slice(None)))
-        self.judges = first, second
+        drawn = [read_rows(embedding, panel.rows)]
+        if panel.second is not None:
+            drawn.append(read_rows(panel.second, slice(None)))
+        judges = side_by_side(Judge, drawn)
+        self.judges = judges[0], judges[-1]
         self._runtimes = [runtime.reseeded("candidates", half) for half in (0, 1)]
         self._restarts = _RESTARTS[runtime.effort]
         self.most = most_clusters(len(panel.rows))
@@ -112,11 +115,17 @@ class Candidates:
 
     def try_counts(self, counts: Iterable[int]) -> None:
         """Add k-means at each of `counts` that is new and that the panel can show."""
-        for count in sorted({count for count in counts if count <= self.most} - self._tried):
-            self._tried.add(count)
-            for half, judge in enumerate(self.judges):
-                for labels in kmeans(judge.x, count, self._restarts, self._runtimes[half])[1]:
-                    self._add(labels, False, half)
+        new = sorted({count for count in counts if count <= self.most} - self._tried)
+        self._tried.update(new)
+
+        def run(job: tuple[int, int]) -> list[Candidate]:
+            count, half = job
+            restarts = kmeans(self.judges[half].x, count, self._restarts, self._runtimes[half])[1]
+            return [each for labels in restarts for each in self._judged(labels, False, half)]
+
+        # Ranks share each run of k-means, so they must come to them in one order.
+        spread = side_by_side if world_size() == 1 else map
+        self.found += chain.from_iterable(spread(run, product(new, (0, 1))))
 
     def search_counts(self) -> None:
         """Add larger counts while each scores above the last, then close in on a clear peak."""
@@ -141,16 +150,17 @@ class Candidates:
     def _add_leiden(self, half: int, runs: int) -> None:
         graph, runtime = self.judges[half].neighbours, self._runtimes[half]
 
-        def run(numbered: tuple[int, float]) -> np.ndarray:
+        def run(numbered: tuple[int, float]) -> list[Candidate]:
             number, resolution = numbered
-            return leiden(graph.indptr, graph.indices, None, resolution, runtime.seed + number, 1)
+            labels = leiden(graph.indptr, graph.indices, None, resolution, runtime.seed + number, 1)
+            return self._judged(labels, True, half)
 
-        ladder = list(enumerate(np.geomspace(*_RESOLUTIONS, runs)))
-        for labels in in_threads(run, ladder, torch.get_num_threads()):
-            self._add(labels, True, half)
+        ladder = enumerate(np.geomspace(*_RESOLUTIONS, runs))
+        self.found += chain.from_iterable(side_by_side(run, ladder))
 
-    def _add(self, labels: np.ndarray, by_leiden: bool, half: int) -> None:
+    def _judged(self, labels: np.ndarray, by_leiden: bool, half: int) -> list[Candidate]:
+        """The candidate that `labels` make, or none if they are one cluster."""
         used, labels = np.unique(labels, return_inverse=True)
-        if len(used) > 1:
-            quality = self.judges[half](labels)
-            self.found.append(Candidate(labels, len(used), quality, by_leiden, half))
+        if len(used) < 2:
+            return []
+        return [Candidate(labels, len(used), self.judges[half](labels), by_leiden, half)]

@@ -1,16 +1,20 @@
 """Leiden communities (Traag, Waltman and van Eck 2019) of a weighted graph in CSR form.
 
 The kernels only read the graph, so it may be a memory map, and they release the interpreter's
-lock, so that independent runs can share the cores.
+lock, so that independent runs can share the cores. Their inner loops index with unsigned
+numbers, which numba need not check for counting from the end.
 """
 
 import numpy as np
 
+from pyagc.ops.machine import prefetch
 from pyagc.ops.propagation import degrees
+from pyagc.utils.arrays import read_only
 from pyagc.utils.jit import compiled
 from pyagc.utils.memory import allocate
 
 _UNWEIGHTED = np.empty(0, np.float32)
+_CACHED_NODES = 2**20  # The labels of more do not stay in the cache.
 
 
 def leiden(
@@ -63,7 +67,9 @@ def _iterate(
     node_of = np.arange(len(labels), dtype=labels.dtype)
     while True:
         order = _visiting_order(len(labels), rng).astype(labels.dtype)
-        _move(*graph, volume, labels, cost, order)
+        # NumPy's arrays, unlike numba's, get huge pages, on which random reads are far quicker.
+        totals, sizes = (np.bincount(labels, each, len(labels)) for each in (volume, None))
+        _move(*graph, volume, labels, cost, order, totals, sizes, np.zeros(len(labels), np.float32))
         parts = _renumber(_refine(*graph, volume, labels, cost, order) if refine else labels)
         count = int(parts.max()) + 1
         if count == len(parts):
@@ -88,11 +94,7 @@ def _visiting_order(n: int, rng: np.random.Generator) -> np.ndarray:
 
 def _frozen(indptr: np.ndarray, indices: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:
     """Read-only views of one type, so that each kernel is compiled once."""
-    arrays = (np.asarray(indptr, np.int64), indices, np.asarray(weights, np.float32))
-    views = tuple(np.ascontiguousarray(array).view() for array in arrays)
-    for view in views:
-        view.flags.writeable = False
-    return views
+    return read_only(np.asarray(indptr, np.int64), indices, np.asarray(weights, np.float32))
 
 
 def _renumber(labels: np.ndarray) -> np.ndarray:
@@ -108,41 +110,51 @@ def _move(
     labels: np.ndarray,
     cost: float,
     order: np.ndarray,
+    total: np.ndarray,
+    size: np.ndarray,
+    link: np.ndarray,
 ) -> None:
-    """Move each node to its best community, and look again at the neighbours it leaves behind."""
-    n = len(labels)
-    total, size = np.zeros(n), np.zeros(n, np.int64)
+    """Move each node to its best community, and look again at the neighbours it leaves behind.
+
+    `total` and `size` hold each community's volume and members, and `link` holds zeros.
+    """
+    n, most = len(labels), 0
     for node in range(n):
-        total[labels[node]] += volume[node]
-        size[labels[node]] += 1
+        most = max(most, indptr[node + 1] - indptr[node])
     unused, n_unused = np.empty_like(labels), 0
     for label in range(n):
         if size[label] == 0:
             unused[n_unused] = label
             n_unused += 1
-    link, met, stale = np.zeros(n, np.float32), np.empty_like(labels), np.ones(n, np.bool_)
+    around, stale = np.empty(most, np.uint64), np.ones(n, np.bool_)
     moved = True
     while moved:
         moved = False
-        for node in order:
+        for place, node in enumerate(order):
+            coming = order[min(place + 1, n - 1)]
+            if n > _CACHED_NODES and stale[coming]:
+                for edge in range(indptr[coming], indptr[coming + 1]):
+                    prefetch(labels, indices[np.uint64(edge)])
             if not stale[node]:
                 continue
             stale[node] = False
-            n_met = 0
-            for edge in range(indptr[node], indptr[node + 1]):
-                label = labels[indices[edge]]
-                met[n_met] = label
-                n_met += link[label] == 0
-                link[label] += weights[edge] if len(weights) else np.float32(1)
+            first, degree = np.uint64(indptr[node]), np.uint64(indptr[node + 1] - indptr[node])
+            for at in range(degree):  # A loop of its own, so that the loads overlap.
+                around[at] = labels[np.uint64(indices[first + at])]
+                prefetch(link, around[at])
+                prefetch(total, around[at])
+            for at in range(degree):
+                link[around[at]] += weights[first + at] if len(weights) else np.float32(1)
             old = best = labels[node]
             total[old] -= volume[node]
             size[old] -= 1
             price = cost * volume[node]
             # The margin keeps rounding errors from moving a node to and fro for ever.
             gain = link[old] - price * total[old] + 1e-5 * volume[node]
-            for label in met[:n_met]:
+            for at in range(degree):
+                label = around[at]
                 if link[label] > gain and link[label] - price * total[label] > gain:
-                    best, gain = label, link[label] - price * total[label]
+                    best, gain = np.int64(label), link[label] - price * total[label]
                 link[label] = 0
             if gain < 0 and size[old] > 0:
                 n_unused -= 1
@@ -155,8 +167,8 @@ def _move(
             if size[old] == 0:
                 unused[n_unused] = old
                 n_unused += 1
-            for other in indices[indptr[node] : indptr[node + 1]]:
-                stale[other] |= labels[other] != best
+            for at in range(degree):
+                stale[np.uint64(indices[first + at])] |= around[at] != np.uint64(best)
 
 
 @compiled()
@@ -211,16 +223,17 @@ def _merge(
     link = np.zeros(len(new_indptr))
     end = position = 0
     for part in range(len(new_indptr) - 1):
+        link[part] = 1  # As if it were listed already.
         while position < len(parts) and parts[by_part[position]] == part:
             node = by_part[position]
             position += 1
-            for edge in range(indptr[node], indptr[node + 1]):
-                other = parts[indices[edge]]
-                if other != part:
-                    if link[other] == 0:
-                        new_indices[end] = other
-                        end += 1
-                    link[other] += weights[edge] if len(weights) else 1.0
+            for edge in range(np.uint64(indptr[node]), np.uint64(indptr[node + 1])):
+                other = np.uint64(parts[np.uint64(indices[edge])])
+                if link[other] == 0:
+                    new_indices[end] = other
+                    end += 1
+                link[other] += weights[edge] if len(weights) else 1.0
+        link[part] = 0
         for edge in range(new_indptr[part], end):
             new_weights[edge] = link[new_indices[edge]]
             link[new_indices[edge]] = 0

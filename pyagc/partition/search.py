@@ -15,7 +15,6 @@ from pyagc.utils.runtime import Runtime
 from pyagc.utils.threads import in_threads
 
 _RESOLUTIONS = (1.0, 4.0, 0.5, 2.0, 0.25, 8.0)
-_LARGE = 3_000_000  # Edges.
 _RUNS = {"fast": 3, "default": 6, "best": 18}
 
 
@@ -27,12 +26,13 @@ class Search:
     thorough: bool
     seed: int
 
+    LARGE: ClassVar[int] = 3_000_000  # Edges.
     MOST_THREADS: ClassVar[int] = 6  # Each run holds coarser copies of the graph.
 
     @classmethod
     def within(cls, adjacency: Adjacency, runtime: Runtime) -> Self:
         """As many runs as the effort allows. A large graph gets a third, without refinement."""
-        large = adjacency.n_edges > _LARGE
+        large = adjacency.n_edges > cls.LARGE
         runs = max(_RUNS[runtime.effort] // (3 if large else 1), 2)
         return cls(list(islice(cycle(_RESOLUTIONS), runs)), not large, runtime.seed)
 

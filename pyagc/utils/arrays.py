@@ -26,6 +26,14 @@ def unit_rows(x: Any) -> Any:
     return x / np.maximum(lengths, _SHORTEST)
 
 
+def read_only(*arrays: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Contiguous read-only views, so that a kernel is compiled once, for memory maps too."""
+    views = tuple(np.ascontiguousarray(array).view() for array in arrays)
+    for view in views:
+        view.flags.writeable = False
+    return views
+
+
 def save_array(path: Path, array: Any, append: bool = False) -> None:
     """``numpy.save``, but a failure tells the file and the cause."""
     try:

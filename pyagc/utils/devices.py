@@ -53,5 +53,14 @@ def resolve_device(name: object = "auto") -> str:
     return f"cuda:{index}"
 
 
+def free_device_memory(device: str) -> int:
+    """The bytes that torch can still take on a CUDA `device`."""
+    import torch
+
+    # What torch keeps of earlier work looks used to the driver, but serves the next.
+    cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+    return torch.cuda.mem_get_info(device)[0] + cached
+
+
 def _unusable(message: str) -> InputError:
     return InputError(message, option="device")

@@ -19,7 +19,7 @@ from pyagc.utils.errors import InputError
 from pyagc.utils.spelling import spell
 
 BLOCK_ROWS = 32_768
-_CACHE_LINE, _CACHED = 64, 2**25
+_CACHE_LINE, _CACHED = 64, 2**23
 _SMALL = 2**20  # An array under this many bytes is not worth a file.
 _HEADROOM = 2**29  # Kept free for blocks, samples and whatever comes after the large arrays.
 # macOS's struct rusage_info_v0, in words of 64 bits, and the place of ri_phys_footprint in it.
@@ -76,7 +76,7 @@ def allocate(
     if size < _SMALL or size + _HEADROOM + (limit or 0) // 4 <= free_memory(limit):
         if size < _CACHED:
             return np.full(shape, 0, dtype)  # Touches the pages, so that the next call counts them.
-        # Beyond the cache, rows that start on one of its lines are gathered a fifth sooner.
+        # Beyond the cache, rows that start on one of its lines are gathered in half the time.
         block = np.full(size + _CACHE_LINE, 0, np.uint8)
         start = -block.ctypes.data % _CACHE_LINE
         return block[start : start + size].view(dtype).reshape(shape)

@@ -41,7 +41,7 @@ def test_weights_and_a_self_loop(loops, mod, cond):
     assert scores == pytest.approx({"Mod": mod, "Cond": cond}, abs=1e-6)
 
 
-@pytest.mark.parametrize("chunk", [7, 1 << 20])
+@pytest.mark.parametrize("chunk", [7, 100, 1 << 20])
 def test_csr_scores_equal_networkx(chunk, monkeypatch, tmp_path):
     monkeypatch.setattr(partition, "CHUNK", chunk)
     rng = np.random.default_rng(0)

@@ -41,10 +41,13 @@ def column_text(values: Any, escapes: dict[int, str] | None = None) -> pa.Array:
     if not escapes and pd.api.types.infer_dtype(column) == "string":
         with suppress(UnicodeError):
             return pa.array(column.to_numpy(object), pa.large_string(), from_pandas=True)
+    missing = column.isna().to_numpy()
+    if missing.all():
+        return pa.nulls(len(column), pa.large_string())
     cells = [value_text(value) for value in column.tolist()]
     if escapes:
         cells = [cell.translate(escapes) for cell in cells]
-    return pa.array(cells, pa.large_string(), mask=column.isna().to_numpy())
+    return pa.array(cells, pa.large_string(), mask=missing)
 
 
 def join(*parts: str | pa.Array, null_handling: str = "emit_null") -> pa.Array:

@@ -10,7 +10,7 @@ from pyagc.features.compressor import Compressor
 from pyagc.graph import Adjacency, Graph
 from pyagc.graph.typed import hashed_ids
 from pyagc.methods.auto.chance import modularity
-from pyagc.methods.auto.smoothed_view import smooth, stepper
+from pyagc.methods.auto.smoothed_view import MOST_AXES, smooth, stepper
 from pyagc.metrics import partition_scores
 from pyagc.ops.row_math import group_means, map_rows
 from pyagc.partition.boundaries import Boundaries
@@ -19,10 +19,10 @@ from pyagc.utils.arrays import unit_rows
 from pyagc.utils.digest import digest
 from pyagc.utils.errors import InputError, warn
 from pyagc.utils.memory import allocate
+from pyagc.utils.runtime import Runtime
 from pyagc.utils.state import State
 
 _WIDTH, _HOPS = 64, 6
-_PROFILE_WIDTH = 32
 # A component is stray if it is small beside a typical node's community, and also in itself: under
 # a number of nodes or a share of them all.
 _STRAY, _STRAY_NODES, _STRAY_SHARE = 0.1, 8, 0.005
@@ -39,7 +39,7 @@ def settled_nodes(adjacency: Adjacency, labels: np.ndarray) -> np.ndarray:
 
 
 def pooled_view(
-    adjacency: Adjacency, communities: np.ndarray, z: np.ndarray, memory_limit: int | None
+    adjacency: Adjacency, communities: np.ndarray, z: np.ndarray, runtime: Runtime
 ) -> np.ndarray:
     """For each node, the direction of the mean of `z` over its communities, softened at borders."""
     means = [group_means(z, labels, int(labels.max()) + 1) for labels in communities]
@@ -49,8 +49,8 @@ def pooled_view(
             np.sum([m[labels[rows]] for m, labels in zip(means, communities, strict=True)], 0)
         )
 
-    view = map_rows(pooled, allocate(z.shape, np.float16, memory_limit))
-    step = stepper(adjacency, "sym", memory_limit)
+    view = map_rows(pooled, allocate(z.shape, np.float16, runtime.memory_limit))
+    step = stepper(adjacency, "sym", runtime)
     return step(step(view), view)
 
 
@@ -102,14 +102,14 @@ class Memberships:
         """A few columns for each node's `communities`, numbered as in the training graph."""
         return self.compressor.transform(_one_hot(communities, self.communities), limit, np.float16)
 
-    def view(self, adjacency: Adjacency, communities: np.ndarray, limit: int | None) -> np.ndarray:
+    def view(self, adjacency: Adjacency, communities: np.ndarray, runtime: Runtime) -> np.ndarray:
         """The smoothed memberships of nodes whose labels are those of the training graph, or -1."""
-        codes = self.codes(communities, limit)
+        codes = self.codes(communities, runtime.memory_limit)
         codes[(communities[0] < 0) | (np.diff(adjacency.indptr) == 0)] = 0
         if self.roles:  # A node's like are two steps away, and never one.
-            step = stepper(adjacency, "rw", limit)
+            step = stepper(adjacency, "rw", runtime)
             return step(step(codes, self_loops=0), self_loops=0, add=codes)
-        return smooth(adjacency, codes, [_HOPS], limit)[0]
+        return smooth(adjacency, codes, [_HOPS], runtime)[0]
 
     def carry(
         self, graph: Graph, x: np.ndarray | None, search: Search, limit: int | None
@@ -190,7 +190,7 @@ def _one_hot(communities: np.ndarray, trained: np.ndarray) -> sp.csr_array:
 
 
 def _profiles(x: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    return group_means(x[:, :_PROFILE_WIDTH], labels, int(labels.max()) + 1)
+    return group_means(x[:, :MOST_AXES], labels, int(labels.max()) + 1)
 
 
 def _still_hold(adjacency: Adjacency, labels: np.ndarray, trained: float) -> bool:

@@ -18,7 +18,7 @@ from pyagc.methods.auto.edge_roles import find_roles
 from pyagc.methods.auto.edge_weights import with_tamed_weights
 from pyagc.methods.auto.feature_groups import features_have_groups
 from pyagc.methods.auto.trials import Trials, community_lead
-from pyagc.ops.propagation import propagate
+from pyagc.ops.propagation import neighbour_means
 from pyagc.ops.row_math import read_rows
 from pyagc.partition.leiden import leiden
 from pyagc.utils.arrays import sample_rows
@@ -111,10 +111,8 @@ def neighbour_likeness(adjacency: Adjacency, x: np.ndarray, runtime: Runtime) ->
     if len(linked) < 2:
         return 0.0
     own = np.ascontiguousarray(x[:, :_LEADING])
-    edges = adjacency.indptr, adjacency.indices, adjacency.weights
-    theirs = propagate(*edges, own, self_loops=0, memory_limit=runtime.memory_limit)
     rows = linked[sample_rows(len(linked), _SAMPLE_ROWS, runtime.seed)]
-    a, b = (z - z.mean(0) for z in (read_rows(own, rows), read_rows(theirs, rows)))
+    a, b = (z - z.mean(0) for z in (read_rows(own, rows), neighbour_means(adjacency, own, rows)))
     likeness = float((a * b).sum() / (np.linalg.norm(a) * np.linalg.norm(b) or 1))
     needed = _LEAST_LIKENESS + _ERRORS * (2 / (len(rows) * _effective_columns(a))) ** 0.5
     if likeness > needed:

@@ -22,12 +22,13 @@ from pyagc.methods.auto.contrast import Contrast
 from pyagc.methods.auto.edge_roles import find_roles
 from pyagc.methods.auto.edge_weights import with_tamed_weights
 from pyagc.methods.auto.evidence import Evidence
-from pyagc.methods.auto.smoothed_view import Projection, smooth
+from pyagc.methods.auto.smoothed_view import MOST_AXES, Projection, smooth
 from pyagc.methods.auto.weighing import Plan, choose_hops, choose_plan
 from pyagc.ops.row_math import map_rows, read_rows
 from pyagc.partition.candidates import Panel
 from pyagc.partition.search import Search
 from pyagc.utils.arrays import unit_rows
+from pyagc.utils.distributed import world_size
 from pyagc.utils.errors import InputError
 from pyagc.utils.memory import allocate, check_fits
 from pyagc.utils.progress import progress
@@ -82,6 +83,7 @@ class Recipe:
         self._roles: np.ndarray | None = None
         self._tamed = True
         self._compressor: Compressor | None = None
+        self._narrowing: Projection | None = None
         self._contrast: Contrast | None = None
 
     def fit(self, graph: Graph, **fixed: Any) -> tuple[np.ndarray, Panel]:
@@ -118,10 +120,10 @@ class Recipe:
             views.z = self._projection(self._smoothed(views, self.plan.hops)[-1], limit)
             if self.plan.pooling:
                 communities = self._search(graph.adjacency, limit)
-                views.pooled = pooled_view(graph.adjacency, communities, views.z, limit)
+                views.pooled = pooled_view(graph.adjacency, communities, views.z, self.runtime)
         if self.memberships is not None:
             carried = self.memberships.carry(graph, views.x, self._search, limit)
-            views.members = self.memberships.view(graph.adjacency, carried, limit)
+            views.members = self.memberships.view(graph.adjacency, carried, self.runtime)
         return self._assemble(views)
 
     def state(self) -> State:
@@ -131,6 +133,8 @@ class Recipe:
         if self._compressor is not None:
             state.put("compressor", self._compressor.state())
             state.put("projection", self._projection.state())
+        if self._narrowing is not None:
+            state.put("narrowing", self._narrowing.state())
         if self._contrast is not None:
             state.put("contrast", self._contrast.state())
         if self.memberships is not None:
@@ -146,6 +150,8 @@ class Recipe:
         if "compressor" in state.meta:
             self._compressor = Compressor.from_state(state.part("compressor"))
             self._projection = Projection.from_state(state.part("projection"))
+        if "narrowing" in state.meta:
+            self._narrowing = Projection.from_state(state.part("narrowing"))
         if "contrast" in state.meta:
             self._contrast = Contrast.from_state(state.part("contrast"))
         if "memberships" in state.meta:
@@ -161,7 +167,7 @@ class Recipe:
         views = _Views(with_tamed_weights(graph, self.runtime.memory_limit))
         if graph.n_edges:
             self._chance = chance_modularity(views.graph.adjacency, self.runtime.seed)
-        self._find_communities(views, all_runs=graph.features is None)
+        self._find_communities(views, all_runs=graph.features is None or _has_idle_core(graph))
         advance(1)
         self._fit_compressor(views, fixed)
         self._choose(views, fixed)
@@ -191,6 +197,8 @@ class Recipe:
         if not (compressor.constant and graph.n_edges):
             self._compressor = compressor
             views.x = self._compress(graph)
+            if not self._search.thorough and compressor.out_channels > MOST_AXES:
+                self._narrowing = Projection.ahead_of_smoothing(graph.adjacency, views.x, seed)
 
     def _choose(self, views: _Views, fixed: dict[str, Any]) -> None:
         """Settle the plan, smoothing the features on the way."""
@@ -234,17 +242,19 @@ class Recipe:
         adjacency, communities = graph.adjacency, views.communities
         assert communities is not None
         self._fit_contrast(views)
+        if self._contrast is None:
+            views.smoothed = {}
         if plan.pooling or (plan.structure and self._roles is None):
             others = self._search(adjacency, limit, slice(len(communities), None))
             communities = views.communities = np.concatenate([communities, others])
         if plan.pooling and views.z is not None:
-            views.pooled = pooled_view(adjacency, communities, views.z, limit)
+            views.pooled = pooled_view(adjacency, communities, views.z, self.runtime)
         self.memberships = None
         if plan.structure:
             roles = self._roles is not None
             groups = communities if self._roles is None else self._roles[None]
             self.memberships = Memberships.fit(graph, groups, views.x, self.runtime.seed, roles)
-            views.members = self.memberships.view(adjacency, groups, limit)
+            views.members = self.memberships.view(adjacency, groups, self.runtime)
 
     def _fit_contrast(self, views: _Views) -> None:
         self._contrast = None
@@ -301,20 +311,38 @@ class Recipe:
         assert self._compressor is not None
         if graph.features is None:
             raise InputError("The model was fitted on node features, and this graph has none.")
-        return self._compressor.transform(graph.features, self.runtime.memory_limit, np.float16)
+        features, compressor = graph.features, self._compressor
+        shape = graph.n_nodes, compressor.out_channels
+        out = allocate(shape, np.float16, self.runtime.memory_limit)
+        return map_rows(lambda rows: compressor.transform(features[rows]), out)
 
     def _smoothed(self, views: _Views, hops: int) -> list[np.ndarray]:
         """A near, a middle and a wide view, which replace those of any other `hops`."""
         assert self._compressor is not None
-        assert views.x is not None
         reaches = sorted({min(1, hops), (hops + 1) // 2, hops})
         views.smoothed = {t: view for t, view in views.smoothed.items() if t in reaches}
         if len(views.smoothed) < len(reaches):
             # The symmetric norm damps hubs, but scales rows by their degree, which unit rows undo.
             norm = "sym" if self._compressor.unit else "rw"
-            found = smooth(views.graph.adjacency, views.x, reaches, self.runtime.memory_limit, norm)
+            x = self._to_smooth(views, hops)
+            found = smooth(views.graph.adjacency, x, reaches, self.runtime, norm)
             views.smoothed = dict(zip(reaches, found, strict=True))
         return list(views.smoothed.values())
+
+    def _to_smooth(self, views: _Views, hops: int) -> np.ndarray:
+        """The compressed features; on a large graph, only the axes that smoothing will favour."""
+        assert self._compressor is not None
+        assert views.x is not None
+        x, limit = views.x, self.runtime.memory_limit
+        if x.shape[1] < self._compressor.out_channels:
+            x = self._compress(views.graph)
+        if not hops or self._narrowing is None:
+            return x
+        # Nothing else reads more than the leading columns, so the others' memory is given back.
+        leading = allocate((len(x), MOST_AXES), x.dtype, limit)
+        leading[:] = x[:, :MOST_AXES]
+        views.x = leading
+        return self._narrowing(x, limit, np.float16)
 
     def _assemble(self, views: _Views) -> np.ndarray:
         """The embedding of all nodes."""
@@ -341,6 +369,11 @@ class Recipe:
         if views.members is not None:
             parts.append(plan.structure**0.5 * unit_rows(read_rows(views.members, rows)))
         return np.hstack(parts)
+
+
+def _has_idle_core(graph: Graph) -> bool:
+    """Whether further runs of Leiden, which the plan may not need, would cost no waiting."""
+    return graph.n_edges > Search.LARGE and torch.get_num_threads() > 1 and world_size() == 1
 
 
 def _width(graph: Graph, runtime: Runtime) -> int:

@@ -118,7 +118,7 @@ def _split(relation: Relation, rng: np.random.Generator) -> tuple[Relation, Rela
 def _view(adjacency: Adjacency, span: slice, x: np.ndarray, runtime: Runtime) -> np.ndarray:
     """What one type's features say of every node, in rows of length 1."""
     filled = spread(adjacency.to_scipy(), span, x)
-    z = unit_rows(smooth(adjacency, filled, [_HOPS], runtime.memory_limit)[0])
+    z = unit_rows(smooth(adjacency, filled, [_HOPS], runtime)[0])
     if (reached := z.any(axis=1)).any():
         z[reached] -= z[reached].mean(axis=0)
     return unit_rows(z)
