@@ -16,6 +16,8 @@ _FIRST_COLUMN, _ROW_NUMBERS = 0.7, 0.5
 _MAX_UNNAMED, _MAX_UNNAMED_ALONE = 50, 2
 _LEAST_MATCHES_BY_NUMBER = 10
 _POOR_MATCH = 0.01
+_FEW_ROWS, _ROWS_FOR_PROSE, _MOST_SPACES = 100, 20, 2
+_MOSTLY, _LEAST_DISTINCT = 0.9, 0.25
 
 
 def guess_id_column(
@@ -29,7 +31,7 @@ def guess_id_column(
             continue
         counter = header is not None and name_words.is_row_number(header[at])
         ids = values.as_text(columns[at])
-        numeric = as_integers(unfloated(ids[:100])) is not None
+        numeric = as_integers(unfloated(ids[:_FEW_ROWS])) is not None
         if counter and not numeric:
             rank = ID
         distinct = ids.unique()
@@ -46,7 +48,7 @@ def guess_id_column(
             if rank == ID and unique and shared == len(known):
                 return at
             measure = header is not None and unnamed_numbers
-            if measure and len(distinct) < 0.9 * len(ids):
+            if measure and len(distinct) < _MOSTLY * len(ids):
                 continue
             if counter and numeric and max(ranks) == ID:
                 continue
@@ -81,8 +83,9 @@ def _counts_up(ids: pa.Array) -> bool:
 
 
 def _is_prose(ids: pa.Array) -> bool:
-    """Whether the first 20 cells hold more than two spaces each, on average."""
-    return sum(str(cell).count(" ") for cell in ids[:20].to_pylist()) > 40
+    """Whether the first cells hold more spaces than names do."""
+    spaces = sum(str(cell).count(" ") for cell in ids[:_ROWS_FOR_PROSE].to_pylist())
+    return spaces > _MOST_SPACES * _ROWS_FOR_PROSE
 
 
 def _is_feature(distinct: pa.Array, n_rows: int, known: pa.Array | None) -> bool:
@@ -91,4 +94,4 @@ def _is_feature(distinct: pa.Array, n_rows: int, known: pa.Array | None) -> bool
     if known is None or not np.isfinite(numbers).all():
         return False
     fractions = (numbers % 1 > 0).mean() > 0.5 and (values.find(distinct, known) < 0).mean() > 0.5
-    return bool(fractions) or len(distinct) < 0.25 * n_rows
+    return bool(fractions) or len(distinct) < _LEAST_DISTINCT * n_rows

@@ -20,6 +20,7 @@ _PHRASE, _LONG_PHRASE, _SENTENCE = 1.5, 2.5, 4
 _LEAST_SEPARATED, _MOST_SPACES_IN_TAG, _MOST_DISTINCT_TAGS = 0.1, 1.5, 0.8
 # The share of cells that differ in a column of names, which people may share, and in free text.
 _DISTINCT_NAMES, _DISTINCT_TEXT = 0.6, 1 / 3
+_MOST_DISTINCT_WORDS = 0.5  # Words recur if there are so few for each distinct cell.
 _LEAST_CONTACT_NUMBER = 1000
 _VECTOR = r"^\[[-+\d\se,]*\.[-+\d\se,.]*\]$"
 # Each number and each date holds one of these.
@@ -104,7 +105,7 @@ def _text_role(name: str, text: pa.Array) -> tuple[str, str]:
     varied = n_distinct > _DISTINCT_TEXT * len(text)
     if run_on >= _SENTENCE and varied:  # Else names of people or categories.
         length = max(length, run_on)
-    recurring = len(pieces.unique()) < n_distinct / 2
+    recurring = len(pieces.unique()) < _MOST_DISTINCT_WORDS * n_distinct
     phrases = length >= _PHRASE and n_distinct > _MOST_CATEGORIES
     if length >= _SENTENCE or (phrases and (recurring or length >= _LONG_PHRASE)):
         return "text", f"about {length:.0f} words a cell"

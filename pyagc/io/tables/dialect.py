@@ -19,6 +19,7 @@ from pyagc.utils.spelling import spell
 WHITESPACE = " "
 MARKS = ("#", "%", "//", "```")
 FIRST_ROWS = 200
+_HEADER_ROWS, _FIRST_CELLS, _MOSTLY = 8, 50, 0.8
 # A separator scores up to 1 for regular rows. A known header adds, and spaces, being common, cost.
 _HEADER_BONUS, _LONE_HEADER_SCORE, _SPACE_PENALTY = 0.3, 0.6, 0.35
 _CANDIDATES = ("\t", ";", "|", ",", WHITESPACE)
@@ -142,7 +143,9 @@ def _best_delimiter(lines: Sequence[str], marks: tuple[str, ...]) -> str:
             continue
         width, share = usual([len(row) for row in rows])
         split = sum(len(row) > 1 for row in rows) / len(rows)
-        named = any(len(row) > 1 and headings.is_header(trimmed(row)) for row in rows[:8])
+        named = any(
+            len(row) > 1 and headings.is_header(trimmed(row)) for row in rows[:_HEADER_ROWS]
+        )
         # A single column of names would pass for two columns between spaces, under a title.
         named |= width == 1 and rows[0][0].strip().lower() in _LONE_HEADERS
         if width > 1:
@@ -153,8 +156,8 @@ def _best_delimiter(lines: Sequence[str], marks: tuple[str, ...]) -> str:
         scores[delimiter] = score - (_SPACE_PENALTY if delimiter == WHITESPACE else 0)
         widths[delimiter], shares[delimiter] = width, share
         if delimiter == WHITESPACE:
-            plain = sum(all(map(is_number, row[:50])) for row in rows)
-            numeric = width > 1 and plain >= 0.8 * (len(rows) - 1) and plain > 0
+            plain = sum(all(map(is_number, row[:_FIRST_CELLS])) for row in rows)
+            numeric = width > 1 and plain >= _MOSTLY * (len(rows) - 1) and plain > 0
     best = max(scores, key=scores.__getitem__, default=",")
     if WHITESPACE in scores and best != WHITESPACE:
         # Numbers with decimal commas between spaces, or spaces and tabs by turns.

@@ -11,10 +11,13 @@ from pyagc.graph import ReadInfo
 from pyagc.io import limits
 
 Row = tuple[int, list[str]]
+ENDS = 2  # columns
+FEWEST_NODES = 3  # of a matrix
 _MAX_TITLE_ROWS = 20
 # A sure header is found below so many rows of any kind, or so many rows and a blank line.
 _MAX_ROWS_ABOVE, _MAX_ROWS_ABOVE_GAP = 2, 5
-_ROWS_FOR_WIDTH = 5
+_ROWS_FOR_WIDTH, _ROWS_FOR_WORDS = 5, 3
+_VOTES_OF_A_MEASURE = 2
 # So many rows show that ids all hold digits, or that they are all built alike.
 _ROWS_FOR_DIGITS, _ROWS_FOR_FORMS = 5, 8
 _IDS_PER_FORM = 3
@@ -63,10 +66,10 @@ def _numbers_columns(first: list[str], body: list[list[str]]) -> bool:
     if first != [str(i) for i in range(len(first))] or not body:
         return False
     ids = [cell for row in body for cell in row[:2]]
-    square = len(first) > 2 and all(len(row) == len(body) == len(first) for row in body)
+    square = len(first) >= FEWEST_NODES and all(len(row) == len(body) == len(first) for row in body)
     if square and not any(row[i].strip("0.") for i, row in enumerate(body)):
         return True  # a matrix without self loops
-    above_words = len(first) > 1 and len(body) > 2 and not any(map(is_number, ids))
+    above_words = len(first) > 1 and len(body) >= _ROWS_FOR_WORDS and not any(map(is_number, ids))
     return len(first) > _MAX_EDGE_CELLS or above_words or _is_no_edge(first, body)
 
 
@@ -91,7 +94,7 @@ def _names_rows(first: list[str], body: list[list[str]]) -> bool:
     """Whether a row names the nodes of a matrix, after its corner, as the rows below it do."""
     names, heads = set(first[1:]), {row[0] for row in body if row}
     return (
-        len(first) > 2
+        len(first) > ENDS
         and len(heads) == len(body) > 1
         and first[0] not in heads
         and (heads == names or (heads < names and len(heads) > _MAX_TITLE_ROWS))
@@ -102,7 +105,7 @@ def looks_like_header(first: list[str], body: list[list[str]]) -> bool:
     """Whether a row differs from those below it as a header does."""
     ends = {cell for row in body if row != first for cell in row[:2]}
     if headings.is_header(first):  # but in a graph of words, "name" and "key" may be nodes
-        return headings.endpoints(first) is not None or len(ends & set(first[:2])) < 2
+        return headings.endpoints(first) is not None or len(ends & set(first[:2])) < ENDS
     if _numbers_columns(first, body) or (_names_rows(first, body) and not is_number(first[0])):
         return True
     if _numbers_targets(first, body):
@@ -119,7 +122,7 @@ def looks_like_header(first: list[str], body: list[list[str]]) -> bool:
             votes -= 1
         elif sum(map(is_number, below)) >= _MOSTLY * len(below):
             # One text id among numeric ids is less telling than a name above a measure.
-            weight = 1 if i < 2 else 2
+            weight = 1 if i < ENDS else _VOTES_OF_A_MEASURE
             votes += -1 if is_number(cell) else weight
         elif len(below) >= _ROWS_FOR_DIGITS and all("0" in shape for shape in shapes):
             votes += "0" not in _shape(cell)

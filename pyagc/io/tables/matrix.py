@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from pyagc.features import headings, name_words, values
 from pyagc.features.ids import as_integers, first_of_run
 from pyagc.io.tables.edges import count_row_numbers
+from pyagc.io.tables.header import ENDS, FEWEST_NODES
 from pyagc.io.tables.margins import is_total
 from pyagc.io.tables.table import Chunk, Table
 
@@ -56,7 +57,7 @@ def has_row_names(names: Sequence[str], chunk: Chunk, has_header: bool) -> bool:
 def ties(table: Table) -> str | None:
     """``marks`` if cells beside any names of rows are 0 or 1, ``counts`` if most are 0, or None."""
     sample = table.sample
-    if len(table.names) < 3 or len(sample.lines) < 2:
+    if len(table.names) <= ENDS or len(sample.lines) < 2:
         return None
     named = has_row_names(table.names, sample, table.has_header)
     corner = _corner(sample.columns[named:])
@@ -74,7 +75,7 @@ def ties(table: Table) -> str | None:
 
 def is_cross_table(table: Table) -> bool:
     """Whether sources stand beside and targets above the cells, as ``pandas.crosstab`` has them."""
-    if not table.has_header or len(table.names) < 3 or headings.endpoints(table.names[:2]):
+    if not table.has_header or len(table.names) <= ENDS or headings.endpoints(table.names[:2]):
         return False
     first = table.sample.columns[0][:_CORNER]
     shared = values.find(first, table.names[1:]) >= 0
@@ -129,11 +130,11 @@ def is_unnamed_matrix(table: Table) -> bool:
         skip = int(first_of_run(columns[0]) is not None and len(columns[0]) + 1 == len(columns))
     width = len(table.names) - skip
     named = table.has_header and headings.is_header(table.names[skip:])
-    if named or width < 3 or n != min(width, _CORNER):
+    if named or width < FEWEST_NODES or n != min(width, _CORNER):
         return False
     corner = _corner(columns[skip:])
     loopless, symmetric = not corner.diagonal().any(), (corner == corner.T).all()
-    if width == 3:  # as wide as weighted edges
+    if width == FEWEST_NODES:  # as wide as weighted edges
         like_a_graph = loopless and (symmetric or np.isin(corner, (0, 1)).all())
     else:
         binary = np.isin(corner, (0, 1)).all() and not table.has_header

@@ -17,6 +17,8 @@ from pyagc.utils.errors import quote
 
 # So many rows of unequal lengths, or edges that both their ends list, show one.
 _FEWEST_LISTS, _ENOUGH_MUTUAL = 8, 50
+_HEADER_ROWS = 5
+_MOST_ALIKE = 0.7  # The share of lists that may be of one length.
 _SAMPLE_ROWS, _FIRST_COLUMNS, _MOSTLY = 200, 20, 0.9
 
 
@@ -38,7 +40,7 @@ def is_adjacency_list(file: TextTable) -> bool:
     """Whether each row must be a node and its neighbours: rows vary, or they name each other."""
     written = first_rows(file.dialect, file.lines)
     rows = [[cell for cell in row if cell] for _, row in _list_rows(written)]
-    if len(rows) < 2 or any(headings.is_header(row) for row in rows[:5]):
+    if len(rows) < 2 or any(headings.is_header(row) for row in rows[:_HEADER_ROWS]):
         return False
     if sum("" in trimmed(cells) for _, cells in written) > len(written) / 2:
         return False  # Cells between blanks are those of a table.
@@ -59,7 +61,7 @@ def is_adjacency_list(file: TextTable) -> bool:
     listed = [cell for row in rows for cell in row[1:]]
     alike = all(map(str.isdigit, [*heads, *listed])) or len(heads & set(listed)) >= len(heads) / 2
     has_colons = all(re.search(r":(?: |$)", cells[0].strip()) for _, cells in written)
-    varied = len(rows) >= _FEWEST_LISTS and len(set(widths)) > 2 and usual(widths)[1] < 0.7
+    varied = len(rows) >= _FEWEST_LISTS and len(set(widths)) > 2 and usual(widths)[1] < _MOST_ALIKE
     return alike and (has_colons or varied)
 
 

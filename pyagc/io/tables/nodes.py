@@ -39,6 +39,7 @@ from pyagc.utils.errors import InputError, quote
 from pyagc.utils.spelling import spell
 
 _LEAST_SHARED = 0.2
+_FEW_ROWS, _FIRST_COLUMNS = 200, 50
 # Formats whose nodes are rows, which one program counts from 0 and another from 1.
 _MATRICES = ("mtx", "matlab", "adjacency matrix")
 
@@ -79,7 +80,7 @@ def open_nodes(
     elif known is not None and match(values.as_text(first[:1]), without_space(known))[0] >= 0:
         header = False
     elif header is None and not table.has_header:
-        recurs = any(find(c[:1], c[1:200])[0] >= 0 for c in columns[:50])
+        recurs = any(find(c[:1], c[1:_FEW_ROWS])[0] >= 0 for c in columns[:_FIRST_COLUMNS])
         named = name_words.id_rank(first[0]) > 0 and not any(map(str.isdigit, first[0]))
         header = named or not (recurs or any(map(values.is_number, first)))
     if header in (None, table.has_header):

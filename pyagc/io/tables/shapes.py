@@ -12,6 +12,7 @@ from pyagc.features.values import find
 from pyagc.graph import ReadInfo
 from pyagc.io.options import ReadOptions
 from pyagc.io.tables.edges import count_row_numbers
+from pyagc.io.tables.header import ENDS
 from pyagc.io.tables.matrix import is_cross_table, is_unnamed_matrix, names_both_sides, ties
 from pyagc.io.tables.table import Chunk, Table
 from pyagc.utils.errors import quote
@@ -19,6 +20,7 @@ from pyagc.utils.spelling import spell
 
 _APOC = ("_id", "_start", "_end")
 _SAMPLE_ROWS = 5000
+_MOST_LISTED = 3
 # The share of the second column's cells that must occur in the first, for both to hold ids.
 _LEAST_OVERLAP = 0.3
 # Wider tables are seldom of edges: by the header alone, without one, and where ids recur.
@@ -47,7 +49,7 @@ def _are_marks(columns: list[pa.Array]) -> bool:
 def _is_named_beside_numbers(table: Table) -> bool:
     """Whether pandas' index holds a name for each row, and the next columns hold numbers."""
     first, *others = (values.present(column[:_SAMPLE_ROWS]) for column in table.sample.columns[:3])
-    if len(others) < 2 or not 0 < len(first) == len(first.unique()):
+    if len(others) < ENDS or not 0 < len(first) == len(first.unique()):
         return False
     if any(map(str.isdigit, str(first[0]))):  # Such a name may be that of an edge.
         return False
@@ -79,7 +81,7 @@ def _shape_by_values(table: Table) -> tuple[str, bool]:
     has_own_ids = unique and own == name_words.ID and len(header) > _WEIGHTED_EDGE_COLUMNS
     if headings.endpoints(header) or (links and not has_own_ids):
         return "edges", True
-    if unique and (own or len(header) > 2 or not overlap):
+    if unique and (own or len(header) > ENDS or not overlap):
         only_id = own == name_words.ID or (own > name_words.NO_ID and not other)
         return "nodes", only_id or len(header) > _MAX_EDGE_COLUMNS
     if own == name_words.ID and not other:
@@ -89,13 +91,13 @@ def _shape_by_values(table: Table) -> tuple[str, bool]:
     # Columns of small counts overlap by chance.
     if len(header) - at > (_MAX_LINKED_EDGE_COLUMNS if overlap else _MAX_EDGE_COLUMNS):
         return "nodes", False
-    return "edges", overlap and len(header) - at == 2
+    return "edges", overlap and len(header) - at == ENDS
 
 
 def _is_transposed(table: Table) -> bool:
     """Whether the sources fill one row and the targets the next, as in a saved ``edge_index``."""
     columns, n_rows = table.sample.columns, len(table.sample.lines)
-    if len(columns) <= _MAX_LINKED_EDGE_COLUMNS or not 2 <= n_rows <= _WEIGHTED_EDGE_COLUMNS:
+    if len(columns) <= _MAX_LINKED_EDGE_COLUMNS or not ENDS <= n_rows <= _WEIGHTED_EDGE_COLUMNS:
         return False
     if table.has_header and first_of_run(table.names[count_row_numbers(table) :]) != 0:
         return False
@@ -151,7 +153,7 @@ def shape_of(
         return "two-mode"
     if beside_nodes and not named and _is_transposed(table):
         return "transposed"
-    too_narrow = len(header) < 2 and not options.neighbors
+    too_narrow = len(header) < ENDS and not options.neighbors
     if named or beside_nodes or too_narrow or options.bipartite or options.weight_column:
         return "edges"
     of_nodes = [label, *(options.columns or ()), *options.drop, *options.types]
@@ -181,7 +183,7 @@ def shape_of(
         other = "nodes" if shape == "edges" else "edges"
         info.note(
             f"The rows of {table.title} were read as {shape}, by a guess from the columns "
-            f"{', '.join(map(quote, header[:3]))}. If they are {other}, pass "
+            f"{', '.join(map(quote, header[:_MOST_LISTED]))}. If they are {other}, pass "
             f"{spell('format', other)}.",
             warning=True,
         )
