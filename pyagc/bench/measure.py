@@ -18,7 +18,6 @@ from pyagc.estimator import GraphClusterer
 from pyagc.graph import Graph
 from pyagc.io import load_graph
 from pyagc.methods import get_method
-from pyagc.methods.trained import NO_HEAD
 from pyagc.metrics import label_metrics, silhouette
 from pyagc.training import Event
 from pyagc.utils.errors import PyagcWarning
@@ -113,8 +112,7 @@ def measure(run: Run, memory_limit: int | None) -> Record:
         "message": " ".join(str(item.message) for item in caught if item.category is PyagcWarning),
         "silhouette": silhouette(model.embedding_, model.labels_, _SILHOUETTE_NODES),
     }
-    used = run.settings | {"warm_start": False} if NO_HEAD in row["message"] else run.settings
-    row["given"] = given(method, used, run.normalize_features, identity)
+    row["given"] = given(method, metrics["settings"], run.normalize_features, identity)
     labels = {"clusters": model.labels_}
     if classes is not None and n_classes:
         labels["classes"] = np.asarray(classes)

@@ -8,7 +8,7 @@ from typer import Option
 
 from pyagc.cli.checkpoints import own_checkpoint
 from pyagc.cli.destination import Destination, Export, NoReport, NoRows, Overwrite, unused_folder
-from pyagc.cli.parameters import gather
+from pyagc.cli.parameters import Effort, MemoryLimit, MethodName, Pairs, Seed, gather
 from pyagc.cli.plugins import Plugins, load_plugins
 from pyagc.cli.results import run_files, show_run, write_run
 from pyagc.cli.run_record import RunRecord
@@ -16,7 +16,6 @@ from pyagc.cli.source import Source, by_name, reads_graph
 from pyagc.cli.startup import import_estimator
 from pyagc.utils.distributed import from_first_rank, is_first_process
 from pyagc.utils.errors import InputError, warn
-from pyagc.utils.sizes import parse_size
 
 
 @reads_graph
@@ -25,19 +24,17 @@ def cluster(
     k: Annotated[
         int | None, Option("-k", "--n-clusters", help="The number of clusters; chosen if left out.")
     ] = None,
-    method: Annotated[str | None, Option(help="See `pyagc methods`.  [default: auto]")] = None,
+    method: MethodName = None,
     encoder: Annotated[str | None, Option(help="For a method that takes an encoder.")] = None,
-    pairs: Annotated[
-        list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting of the method.")
-    ] = None,
+    pairs: Pairs = None,
     config: Annotated[Path | None, Option(help="A YAML file of such settings.")] = None,
-    effort: Annotated[str | None, Option(help="fast, default or best.")] = None,
-    seed: Annotated[int | None, Option(help="The seed.  [default: 0]")] = None,
+    effort: Effort = None,
+    seed: Seed = None,
     device: Annotated[str | None, Option(help="auto, cpu, cuda or mps.")] = None,
     mixed_precision: Annotated[
         bool | None, Option("--mixed-precision", help="Train under autocast.")
     ] = None,
-    memory_limit: Annotated[str | None, Option(help="Such as 3GiB; more goes to disk.")] = None,
+    memory_limit: MemoryLimit = None,
     out: Annotated[Path | None, Option(help="The folder of results.  [default: run]")] = None,
     overwrite: Overwrite = False,
     export: Export = None,
@@ -102,7 +99,7 @@ def cluster(
         model = GraphClusterer.load(reuse, device=model.device, memory_limit=limit)
     trains = writes and reuse is None and get_method(model.method).trainable
     with (
-        source.open(None if limit is None else parse_size(limit)) as graph,
+        source.open(limit) as graph,
         own_checkpoint(checkpoints, resume) if trains else nullcontext(True) as may_save,
     ):
         if writes:

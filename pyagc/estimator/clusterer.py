@@ -156,7 +156,7 @@ class GraphClusterer(ClusterMixin, Questions):
         if "_fitted" in state:
             fitted, metrics, parameters = upgraded(state)
             self._keep(fitted, None, metrics, parameters)
-            self._attach(state["graph_"] and Graph(**vars(state["graph_"])))
+            self._attach(state["graph_"])
 
     def set_params(self, **parameters: Any) -> Self:
         """Change parameters. A misspelt one is an error that names the nearest."""

@@ -92,6 +92,9 @@ class Graph:
     fields: Fields = field(default_factory=Fields)
     deciding: np.ndarray | None = None
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"fields": Fields(), **state})  # The first release pickled none.
+
     @property
     def n_nodes(self) -> int:
         """The number of nodes."""

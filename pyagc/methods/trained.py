@@ -51,9 +51,6 @@ class Preprocessor(Protocol):
         """All that :meth:`transform` needs."""
 
 
-NO_HEAD = "Ignored the setting warm_start: the model has no cluster head to start."
-
-
 class TrainedProcedure(Procedure):
     """Builds a model, trains it in the one loop, and embeds the graph.
 
@@ -95,8 +92,8 @@ class TrainedProcedure(Procedure):
         """The stages of training, each made by :meth:`stage`."""
         warm = self.settings.get("warm_start")
         if warm and not hasattr(self.model, "_head"):
-            warn(NO_HEAD)
-            warm = False
+            warn("Ignored the setting warm_start: the model has no cluster head to start.")
+            warm = self.settings["warm_start"] = False
         return [self.stage(before=self.initialize_centers if warm else None)]
 
     def fit_preprocessor(self, graph: Graph) -> Preprocessor | None:

@@ -20,7 +20,7 @@ def graph():
     return read_graph(FOLDER / "edges.csv", nodes=FOLDER / "nodes.csv")
 
 
-@pytest.mark.parametrize("name", ["dmon"])
+@pytest.mark.parametrize("name", ["auto_best", "dmon"])
 def test_it_is_the_model_that_the_release_saved(name, graph):
     model, saved = unpickled(name), GraphClusterer.load(FOLDER / name)
     assert model.metrics_ == saved.metrics_
@@ -28,7 +28,7 @@ def test_it_is_the_model_that_the_release_saved(name, graph):
     np.testing.assert_array_equal(model.transform(graph), saved.transform(graph))
 
 
-@pytest.mark.parametrize("name", ["ssgc_with_graph"])
+@pytest.mark.parametrize("name", ["auto_with_graph", "ssgc_with_graph"])
 def test_it_keeps_its_graph_and_can_be_edited_and_saved(name, tmp_path):
     model = unpickled(name)
     np.testing.assert_allclose(model.transform(model.graph_), model.embedding_, atol=5e-3)

@@ -64,7 +64,7 @@ def test_with_compression_and_a_warm_start_it_equals_the_built_in_method(tmp_pat
     assert fit("mine", **same).history_ == mine.history_
     register_model("headless", lambda job: DGI(job.width, job.make_encoder()), needs_k=True)
     with pytest.warns(PyagcWarning, match="no cluster head"):
-        fit("headless", warm_start=True)
+        assert fit("headless", warm_start=True).metrics_["settings"]["warm_start"] is False
 
 
 class PerNode(TrainableModel):
