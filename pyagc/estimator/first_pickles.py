@@ -54,6 +54,6 @@ def _complete(procedure: Any) -> None:
     """Add the attributes that `procedure` has gained since, and that its ``state`` reads."""
     procedure._field_names = []
     if recipe := getattr(procedure, "recipe", None):
-        recipe.memberships, recipe._tamed = recipe._memberships, False
+        recipe.memberships, recipe._tamed, recipe._narrowing = recipe._memberships, False, None
     if joined := getattr(procedure, "polynormer", None):
         _complete(joined)
