@@ -20,7 +20,7 @@ _EDGE_COLUMNS = 4  # A table of edges may be this wide, and square by chance.
 _LEAST_SHARED = 0.3  # Of the rows of a cross table, those that are columns too.
 # Most cells of a matrix of counts are 0, and few in a column of ends.
 _LEAST_EMPTY, _MOST_ZERO_IDS = 0.5, 0.1
-_PAIRS_OF_TWO = 4  # So many rows of zeros and ones may be edges between the nodes 0 and 1.
+PAIRS_OF_TWO = 4  # So many rows of zeros and ones may be edges between the nodes 0 and 1.
 
 
 def entries(columns: Sequence[pa.Array], decimal: str | None = None) -> tuple[pa.Array, np.ndarray]:
@@ -63,7 +63,7 @@ def ties(table: Table) -> str | None:
     corner = _corner(sample.columns[named:])
     if not (corner >= 0).all() or corner.all() or not corner.any():
         return None
-    if not named and len(corner) < _EDGE_COLUMNS and len(sample.lines) <= _PAIRS_OF_TWO:
+    if not named and len(corner) < _EDGE_COLUMNS and len(sample.lines) <= PAIRS_OF_TWO:
         return None
     if np.isin(corner, (0, 1)).all():
         return "marks" if _holds_words(sample.columns[0]) or len(corner) > 2 else None

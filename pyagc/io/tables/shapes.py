@@ -13,7 +13,13 @@ from pyagc.graph import ReadInfo
 from pyagc.io.options import ReadOptions
 from pyagc.io.tables.edges import count_row_numbers
 from pyagc.io.tables.header import ENDS
-from pyagc.io.tables.matrix import is_cross_table, is_unnamed_matrix, names_both_sides, ties
+from pyagc.io.tables.matrix import (
+    PAIRS_OF_TWO,
+    is_cross_table,
+    is_unnamed_matrix,
+    names_both_sides,
+    ties,
+)
 from pyagc.io.tables.table import Chunk, Table
 from pyagc.utils.errors import quote
 from pyagc.utils.spelling import spell
@@ -67,6 +73,9 @@ def _shape_by_values(table: Table) -> tuple[str, bool]:
         return "nodes", table.has_header or len(header) > _WEIGHTED_EDGE_COLUMNS
     if at and not headings.endpoints(header) and _is_named_beside_numbers(table):
         return "nodes", len(header) - at > _MAX_EDGE_COLUMNS and ties(table) is None
+    are_flags = len(first) > PAIRS_OF_TWO and _are_marks([first, second])
+    if are_flags and len(header) - at > ENDS and not headings.endpoints(header):
+        return "nodes", False  # As edges, the rows would all join the same two nodes.
     unique = len(first.unique()) == len(first)
     named_rows = unique and as_integers(first) is None
     if named_rows and _are_marks(table.sample.columns[at + 1 : headings.MAX_NAMES]):

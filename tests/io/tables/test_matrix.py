@@ -42,6 +42,13 @@ def test_bipartite_makes_two_modes_of_any_named_matrix(tmp_path, frame):
     assert edges_of(load(tmp_path, frame.to_csv(), bipartite=True)) == cells_of(frame)
 
 
+def test_marks_before_the_names_of_their_rows_are_no_edges(tmp_path):
+    frame = pd.concat([VISITS, VISITS.rename(str.upper)])
+    with pytest.warns(PyagcWarning, match="read as nodes"):
+        graph = load(tmp_path, frame.assign(name=frame.index).to_csv(index=False))
+    assert graph.ids.tolist() == [*frame.index]
+
+
 def test_a_rectangle_without_names_needs_bipartite(tmp_path):
     text = "1 0 0 1\n0 1 0 0\n"
     with pytest.raises(InputError, match=r"2 rows and 4 columns.*bipartite=True"):
