@@ -61,7 +61,7 @@ def _start_of_nodes(source: pa.Array, target: pa.Array) -> list[int]:
         return []
     given = target[row:].drop_null().unique().to_pylist()
     are_classes = 1 < len(given) < len(source) - row and not _DIGIT.search("".join(given))
-    is_unlike = _forms(_ids_above(source, target, row)).keys().isdisjoint(_forms(given))
+    is_unlike = _are_unlike(given, _ids_above(source, target, row))
     return [row] if (are_classes or is_unlike) and _lists_nodes(source, target, row) else []
 
 
@@ -70,9 +70,14 @@ def _ids_above(source: pa.Array, target: pa.Array, row: int) -> list[str]:
     return pa.concat_arrays(ends).drop_null().unique().to_pylist()
 
 
-def _forms(ids: list[str]) -> Counter[str]:
-    """How often each form occurs: ``Ann Lee`` and ``Bo Day`` have one, and ``Page 1`` another."""
-    return Counter(re.sub(r"(.)\1", r"\1", form_of(cell.strip())) for cell in ids)
+def _form(cell: str) -> str:
+    """``Ann Lee`` and ``Bo Day`` have one form, and ``Page 1`` another."""
+    return re.sub(r"(.)\1", r"\1", form_of(cell.strip()))
+
+
+def _are_unlike(cells: list[str], ids: list[str]) -> bool:
+    """Whether none of the `ids` has the form of one of the `cells`."""
+    return set(map(_form, cells)).isdisjoint(map(_form, ids))
 
 
 def _cells(source: pa.Array, target: pa.Array, row: int) -> list[str]:
@@ -125,10 +130,10 @@ def _is_remark(cells: list[str], ids: list[str], marked: bool) -> bool:
     own_digits = _DIGIT.search("".join(cells)) and not _DIGIT.search("".join(ids))
     if words > 1 and more > (0 if own_digits else 1):
         return True
-    forms = _forms(ids)
-    first, second = (forms.keys().isdisjoint(_forms([cell])) for cell in cells)
-    is_regular = sum(count == 1 for count in forms.values()) <= _MOST_ODD * len(ids)
-    return is_regular and first and bool(_WORD.search(cells[0])) and (second or marked or words > 1)
+    if not (_WORD.search(cells[0]) and _are_unlike(cells[:1], ids)):
+        return False
+    odd = sum(count == 1 for count in Counter(map(_form, ids)).values())
+    return odd <= _MOST_ODD * len(ids) and (marked or words > 1 or _are_unlike(cells[1:], ids))
 
 
 def _is_header(cells: list[str]) -> bool:
