@@ -18,6 +18,9 @@ WIDTH = 128
 PRODUCTS = {"aten::mm", "aten::addmm", "aten::bmm", "mkldnn::_linear_pointwise"}
 CASES = [("Cora", False), ("amazon_photo", False), ("amazon_photo", True), (50_000, False)]
 SCALING = [(5_000, 50_000), (10_000, 100_000)]
+AUTOCAST_NODES = 50_000
+FAST_BFLOAT16 = {"avx512_bf16", "amx_bf16", "bf16"}  # in /proc/cpuinfo; the last on ARM
+SECONDS = 6
 
 
 def make_graph(source):
@@ -32,7 +35,7 @@ def make_graph(source):
     return torch.tensor(x), torch.tensor(graph.adjacency.edge_index()), torch.tensor(graph.labels)
 
 
-def make_step(ours, attention, x, edge_index, y):
+def make_step(ours, attention, x, edge_index, y, autocast=False):
     """Forward pass, backward pass and Adam's update."""
     model = (Polynormer if ours else pyg.Polynormer)(
         x.size(1), WIDTH, int(y.max()) + 1, local_layers=7, global_layers=2, local_attn=attention
@@ -45,7 +48,9 @@ def make_step(ours, attention, x, edge_index, y):
     def step():
         start = time.perf_counter()
         optimizer.zero_grad()
-        torch.nn.functional.cross_entropy(model(x, edge_index, batch), y.long()).backward()
+        with torch.autocast("cpu", torch.bfloat16, enabled=autocast):
+            loss = torch.nn.functional.cross_entropy(model(x, edge_index, batch), y.long())
+        loss.backward()
         optimizer.step()
         return time.perf_counter() - start
 
@@ -57,26 +62,47 @@ def resident(field):
     return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
 
 
-def measure(ours, source, attention):
+def products_of(step):
+    """The seconds that one step spends in dense products."""
+    with torch.profiler.profile() as profile:
+        step()
+    return sum(e.self_cpu_time_total for e in profile.key_averages() if e.key in PRODUCTS) / 1e6
+
+
+def measure(ours, source, attention, autocast=False):
     """Seconds for a step, its peak MiB, and the seconds of its dense products."""
     torch.manual_seed(0)
     x, edge_index, y = make_graph(source)
-    make_step(ours, attention, x[:8], torch.randint(8, (2, 20)), y[:8])()  # loads the code
+    make_step(ours, attention, x[:8], torch.randint(8, (2, 20)), y[:8], autocast)()  # loads code
     Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
     before = resident("VmRSS")
-    step = make_step(ours, attention, x, edge_index, y)
+    step = make_step(ours, attention, x, edge_index, y, autocast)
     step()
     times = [step(), step()]
-    while sum(times) < 4:
+    peak, products = resident("VmHWM") - before, []
+    while sum(times) < SECONDS or (ours and not products):
+        if ours:  # In turns, so that a machine whose speed drifts alters both alike.
+            products.append(products_of(step))
         times.append(step())
-    peak = resident("VmHWM") - before
-    products = 0.0
-    if ours:
-        with torch.profiler.profile() as profile:
-            step()
-        events = profile.key_averages()
-        products = sum(e.self_cpu_time_total for e in events if e.key in PRODUCTS) / 1e6
-    return median(times), peak, products
+    return median(times), peak, median(products or [0])
+
+
+def targets(ours):
+    """The table of the ratios that are aimed at."""
+    rows = []
+    for source in ("Cora", "amazon_photo"):
+        seconds, _, products = ours[source, False]
+        rows.append(
+            [f"{source}: step ÷ its products", f"{seconds / products:.2f}×", "1.4× or less"]
+        )
+    small, large = SCALING[-1]
+    growth = ours[large, False][0] / ours[small, False][0]
+    rows.append([f"{large:,} nodes ÷ {small:,} nodes", f"{growth:.1f}×", "12× or less"])
+    gain = "not measured: this processor has no fast bfloat16"
+    if half := ours.get((AUTOCAST_NODES, False, True)):
+        gain = f"{ours[AUTOCAST_NODES, False][0] / half[0]:.2f}×"
+    rows.append([f"{AUTOCAST_NODES:,} nodes: float32 ÷ bfloat16 autocast", gain, "1.4× or more"])
+    return table(["Time with GCN", "Ratio", "Target"], rows)
 
 
 def main():
@@ -87,6 +113,9 @@ def main():
         ours = {case: pool.apply(measure, (True, *case)) for case in CASES}
         theirs = {case: pool.apply(measure, (False, *case)) for case in CASES}
         for case in {(size, False) for pair in SCALING for size in pair} - set(ours):
+            ours[case] = pool.apply(measure, (True, *case))
+        if FAST_BFLOAT16 & set(Path("/proc/cpuinfo").read_text().split()):
+            case = (AUTOCAST_NODES, False, True)
             ours[case] = pool.apply(measure, (True, *case))
 
     rows = []
@@ -112,13 +141,15 @@ dense features. Random graphs have 13.8 directed edges for each node, and {WIDTH
 
 Each figure comes from a fresh process. Times are medians after a first step. Memory is the rise of
 the peak resident size, once the data and the code are loaded. *Products* is the part of pyagc's
-step that goes to dense matrix products.
+step that goes to dense matrix products, in profiled steps that alternate with the timed ones.
 
 {table(header, rows)}
 
 pyagc's step with GCN, at ten times the nodes and edges:
 
 {table(["Nodes", "Time", "Memory"], growth)}
+
+{targets(ours)}
 """
     publish("polynormer_step", "Polynormer's training step", body)
 

@@ -1,5 +1,6 @@
 """Polynormer, a graph transformer whose cost is linear in nodes and edges."""
 
+import copy
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Self
 
@@ -14,11 +15,16 @@ from pyagc.encoders.layerwise.row_blocks import PolynormerPasses
 from pyagc.nn import GATConv, GCNConv, LinearLayer
 from pyagc.nn.conv import EdgeGCNConv, edge_features
 from pyagc.nn.lazy import LAZY, linear_layer
+from pyagc.nn.norm import normalized
 from pyagc.nn.polynomial import Beta, GlobalLayer, LocalLayer
 from pyagc.nn.resetting import reset_nested
 from pyagc.ops.adjacency import Edges
+from pyagc.ops.cache import read_once
 from pyagc.ops.checks import check_at_least, check_batch, check_share
-from pyagc.ops.torch_internals import capturing, eager, may_overwrite, transforming, unwrapped
+from pyagc.ops.masks import relu_dropout
+from pyagc.ops.pages import keep_pages, release_pages
+from pyagc.ops.sums import add_scaled, add_up, fan_out
+from pyagc.ops.torch_internals import capturing, eager, transforming, unwrapped
 from pyagc.utils.errors import InputError, warn
 
 _PAPER_FORM: dict[str, Any] = {
@@ -248,8 +254,19 @@ class Polynormer(nn.Module):
     @eager  # The compiler would warn that it cannot read the buffers.
     def _read_switches(self) -> tuple[bool, bool]:
         """Whether the switch is on, and whether the warm-up is over."""
-        warm = not self.warmup_steps or _agreed(self.steps > self.warmup_steps)
-        return _agreed(self.global_switch), warm
+        if transforming():
+            warm = not self.warmup_steps or _agreed(self.steps > self.warmup_steps)
+            return _agreed(self.global_switch), warm
+        on, steps = self._on_host()
+        return on, not self.warmup_steps or steps > self.warmup_steps
+
+    @eager
+    def _on_host(self, known: tuple[bool, int] | None = None) -> tuple[bool, int]:
+        """The switch and the count of steps. If they are `known`, the device is not asked."""
+        switch, steps = self.global_switch, self.steps
+        return read_once(
+            self, "switches", [switch, steps], lambda: known or (bool(switch), int(steps))
+        )
 
     @eager
     def _note_switches(self) -> None:
@@ -263,9 +280,13 @@ class Polynormer(nn.Module):
                 "warmup_steps=0 and switch use_global on yourself.",
                 option="warmup_steps",
             )
+        if transforming():
+            self.steps.add_(1)
+            return
+        on, steps = self._on_host()
         self.steps.add_(1)
-        if not transforming():
-            self._note_switches()
+        self._on_host(known=(on, steps + 1))
+        self._note_switches()
 
     def _load_from_state_dict(self, *args: Any, **kwargs: Any) -> None:
         super()._load_from_state_dict(*args, **kwargs)
@@ -285,6 +306,12 @@ class Polynormer(nn.Module):
             nn.init.zeros_(self.gate)
         self.steps.zero_()
         self.use_global = self._starts_global
+
+    def train(self, mode: bool = True) -> Self:
+        """Set the mode. Evaluation mode frees the memory that training steps have kept."""
+        if not mode:
+            release_pages(self)
+        return super().train(mode)
 
     def forward(
         self,
@@ -309,16 +336,19 @@ class Polynormer(nn.Module):
         edge_attr = self._edge_features(edge_index, edge_attr)
         if self.training and self.warmup_steps:
             self._count_step()
-        x = self.encode_input(x)
-        first, *others = self.local_stage
-        hidden = first(x, edge_index, edge_weight, edge_attr)
-        local = hidden.clone()
-        for layer in others:
-            hidden = layer(hidden, edge_index, edge_weight, edge_attr)
-            local += hidden
+        if not transforming() and self.training and torch.is_grad_enabled():
+            keep_pages(self)
+        hidden, outputs = self.encode_input(x), []
+        for layer in self.local_stage:
+            hidden, output = fan_out(layer(hidden, edge_index, edge_weight, edge_attr), 2)
+            outputs.append(output)
+            if not output.requires_grad:  # Then nothing else holds them.
+                outputs = [add_up(outputs)]
+        local = add_up(outputs)
         if not self.global_active:
             return self.project_local(local)
-        attended = self.global_norm(local)
+        local, attended = fan_out(local, 2)
+        attended = normalized(self.global_norm, attended)
         for depth in range(len(self.global_stage)):
             attended = self.attend(depth, attended, batch)
         return self.project(local, attended)
@@ -333,6 +363,7 @@ class Polynormer(nn.Module):
         edge_weight: Tensor | None = None,
         *,
         edge_attr: Tensor | None = None,
+        device: str | torch.device | None = None,
     ) -> Tensor:
         """What :meth:`forward` gives in evaluation mode, computed layer by layer in blocks of rows.
 
@@ -350,6 +381,7 @@ class Polynormer(nn.Module):
                 ``[n, inner width]``. It may put them on disk. By default :func:`numpy.empty`.
             edge_weight: As in :meth:`forward`.
             edge_attr: Likewise.
+            device: Where blocks are computed; by default where the model is. It stays there.
 
         Returns:
             ``[n, out_channels]`` on the host.
@@ -362,7 +394,9 @@ class Polynormer(nn.Module):
         self._check_features(x)
         edge_attr = self._edge_features(edge_index, edge_attr)
         check_at_least(1, batch_size=batch_size)
-        passes = PolynormerPasses(self, x.shape[0], batch_size, allocate or np.empty)
+        elsewhere = device is not None and torch.empty(0, device=device).device != self.steps.device
+        model = copy.deepcopy(self).to(device) if elsewhere else self
+        passes = PolynormerPasses(model, x.shape[0], batch_size, allocate or np.empty)
         return passes(x, edge_index, edge_weight, edge_attr)
 
     def encode_input(self, x: Tensor | ops.SparseMatrix) -> Tensor | ops.SparseMatrix:
@@ -379,8 +413,7 @@ class Polynormer(nn.Module):
         """The global layer at `depth`. With a graph's `summary`, `x` may be any of its nodes."""
         x = self.global_stage[depth](x, batch, summary)
         output = self.global_outputs[depth % len(self.global_outputs)]
-        x = ops.dropout(output(x), self.global_dropout, self.training)
-        return x.relu_() if may_overwrite(output) else x.relu()
+        return relu_dropout(output(x), self.global_dropout, self.training)
 
     def project_local(self, local: Tensor) -> Tensor:
         """The embeddings while the global stage does not run."""
@@ -388,7 +421,9 @@ class Polynormer(nn.Module):
 
     def project(self, local: Tensor, attended: Tensor) -> Tensor:
         """The embeddings, from the outputs of the two stages."""
-        return self.output(attended if self.gate is None else local.addcmul(self.gate, attended))
+        return self.output(
+            attended if self.gate is None else add_scaled(local, self.gate, attended)
+        )
 
     def _check_features(self, x: Any) -> None:
         width = self.in_channels

@@ -7,11 +7,14 @@ from torch import Tensor, nn
 
 from pyagc.nn.linear import LinearLayer
 from pyagc.ops import segment_sum
+from pyagc.ops.cache import read_once
+from pyagc.ops.kernels import suits_row_kernels
+from pyagc.ops.linear_attention import TINY, attend, sigmoid, weighted_sums
 from pyagc.ops.products import full_precision
+from pyagc.ops.sums import fan_out
 from pyagc.ops.torch_internals import capturable, capturing, may_overwrite
 from pyagc.utils.errors import InputError
 
-_TINY = 1e-12
 # The rows of a page in an exported graph, whose shapes cannot follow the sizes of the graphs.
 _FIXED_PAGE = 32
 
@@ -46,16 +49,15 @@ class LinearAttention(nn.Module):
 
     def forward(self, x: Tensor, batch: Tensor | None = None) -> Tensor:
         """Map ``[n, channels]`` to the same; `batch` names each node's graph, in any order."""
-        keys = self._activate(self.key, x)
+        for_keys, for_queries, for_values = fan_out(x, 3)
+        keys = self._activate(self.key, for_keys)
         if batch is None or x.size(0) == 0:
-            return self.read(x, self.summarize(x, keys), keys)
-        queries = keys if self.query is None else self._activate(self.query, x)
-        values = self.value(x).to(keys.dtype)
+            return self.read(for_queries, self.summarize(for_values, keys), keys)
+        queries = keys if self.query is None else self._activate(self.query, for_queries)
+        parts = queries, keys, self.value(for_values)
+        by_head = [self._split(part.to(full_precision(keys.dtype))) for part in parts]
         with torch.autocast(x.device.type, enabled=False):
-            out = _attend_by_graph(
-                self._split(queries), self._split(keys), self._split(values), batch
-            )
-        return out.to(self.value.weight.dtype)
+            return self._result(_attend_by_graph(batch, *by_head), keys)
 
     def summarize(self, x: Tensor, keys: Tensor | None = None) -> Tensor:
         """All that nodes `x` tell the rest of their graph. Summaries of parts add up.
@@ -64,12 +66,14 @@ class LinearAttention(nn.Module):
             ``[heads, c, c + 1]``: each head's Kᵀ V, with Σᵢ Kᵢ as the last column.
         """
         keys = self._activate(self.key, x) if keys is None else keys
-        # Sums over all nodes overflow half precision.
+        by_kernel, x = _suits_kernels(keys), x.to(keys.dtype)
+        # Sums over all nodes overflow float16.
         with torch.autocast(x.device.type, enabled=False):
             # The value of a weighted mean is the mean of the values, so no node's own is needed.
-            totals = keys.sum(0).unsqueeze(1)
-            means = keys.t() @ x.to(keys.dtype) / (totals + _TINY)
-            pairs = self.value(means.to(self.value.weight.dtype)).to(keys.dtype) * totals
+            sums, totals = weighted_sums(keys, x) if by_kernel else (keys.t() @ x, keys.sum(0))
+            totals = totals.unsqueeze(1)
+            means = sums / (totals + TINY)
+            pairs = self.value(means.to(self.value.weight.dtype)).to(sums.dtype) * totals
             pairs = self._split(pairs).unflatten(0, (self.heads, -1))
             own = pairs.diagonal(dim1=0, dim2=2).permute(2, 0, 1)
             return torch.cat([own, totals.view(self.heads, -1, 1)], dim=2)
@@ -78,35 +82,40 @@ class LinearAttention(nn.Module):
         """The output for nodes `x`, given the `summary` of their whole graph."""
         if self.query is not None or keys is None:
             keys = self._activate(self.query or self.key, x)
+        summary = summary.to(full_precision(keys.dtype))
         with torch.autocast(x.device.type, enabled=False):
-            out = _ratio(self._split(keys).transpose(0, 1), summary)
-        return out.transpose(0, 1).flatten(1).to(self.value.weight.dtype)
+            if _suits_kernels(keys):
+                out = attend(keys, summary[..., :-1], summary[..., -1])
+            else:
+                out = _ratio(self._split(keys).transpose(0, 1), summary).transpose(0, 1).flatten(1)
+        return self._result(out, keys)
 
     def _activate(self, projection: LinearLayer, x: Tensor) -> Tensor:
         logits = projection(x)
+        if _suits_kernels(logits):
+            return sigmoid(logits)
         logits = logits.to(full_precision(logits.dtype))
         return logits.sigmoid_() if may_overwrite(projection) else logits.sigmoid()
+
+    def _result(self, out: Tensor, keys: Tensor) -> Tensor:
+        """`out` in the weights' type; or in bfloat16, if the kernels have worked in that."""
+        return out.to(keys.dtype if keys.dtype == torch.bfloat16 else self.value.weight.dtype)
 
     def _split(self, x: Tensor) -> Tensor:
         return x.unflatten(1, (self.heads, -1))
 
 
+def _suits_kernels(x: Tensor) -> bool:
+    return not torch.compiler.is_compiling() and suits_row_kernels(x)
+
+
 def _ratio(queries: Tensor, summary: Tensor) -> Tensor:
     # A division would make twice as many wide temporaries in the backward pass.
-    return (queries @ summary[..., :-1]) * (queries @ summary[..., -1:] + _TINY).reciprocal()
+    return (queries @ summary[..., :-1]) * (queries @ summary[..., -1:] + TINY).reciprocal()
 
 
-@capturable
-def _attend_by_graph(queries: Tensor, keys: Tensor, values: Tensor, batch: Tensor) -> Tensor:
-    """Attention within each graph, for inputs of shape ``[n, heads, c]``.
-
-    Graphs are cut into pages of their mean size, so that padding at most doubles the rows however
-    unequal the graphs are.
-    """
-    if batch.shape != keys.shape[:1]:
-        raise InputError(
-            f"batch has the shape {list(batch.shape)}, for {len(keys)} nodes.", option="batch"
-        )
+def _pages(batch: Tensor) -> tuple[Tensor, Tensor, int, int]:
+    """Each node's row among the pages, each page's graph, the number of graphs, a page's rows."""
     _, graph, sizes = batch.unique(return_inverse=True, return_counts=True)
     n_nodes, n_graphs = batch.size(0), sizes.size(0)
     length = _FIXED_PAGE if capturing() else math.ceil(n_nodes / n_graphs)
@@ -117,6 +126,22 @@ def _attend_by_graph(queries: Tensor, keys: Tensor, values: Tensor, batch: Tenso
     order = (graph * n_nodes + torch.arange(n_nodes, device=graph.device)).argsort()
     slot = order.argsort() + (padding.cumsum(0) - padding)[graph]
     owner = graph.new_zeros(n_pages).scatter(0, slot // length, graph)
+    return slot, owner, n_graphs, length
+
+
+@capturable
+def _attend_by_graph(batch: Tensor, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+    """Attention within each graph, for inputs of shape ``[n, heads, c]``.
+
+    Graphs are cut into pages of their mean size, so that padding at most doubles the rows however
+    unequal the graphs are.
+    """
+    if batch.shape != keys.shape[:1]:
+        raise InputError(
+            f"batch has the shape {list(batch.shape)}, for {len(keys)} nodes.", option="batch"
+        )
+    slot, owner, n_graphs, length = read_once(batch, "pages", [batch], lambda: _pages(batch))
+    n_pages = owner.size(0)
 
     def paged(x: Tensor) -> Tensor:
         rows = x.new_zeros(n_pages * length, *x.shape[1:]).index_copy(0, slot, x)

@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from pyagc.ops import SparseMatrix
-from pyagc.ops.dense import linear
+from pyagc.ops import SparseMatrix, compact_features
+from pyagc.ops.dense import as_autocast, linear, transposed
 
 
 def _outputs(layer: Any, output_subset: Tensor | None) -> tuple[Tensor, Tensor | None]:
@@ -41,12 +41,10 @@ class LinearLayer(nn.Linear):
             output_subset: A one-dimensional index of the outputs to compute, in their order.
         """
         weight, bias = _outputs(self, output_subset)
-        if isinstance(x, Tensor):
-            if x.layout == torch.strided:
-                return linear(x, weight, bias)
-            x = SparseMatrix.from_torch(x)
-        out = x @ weight.t()
-        return out if bias is None else out + bias
+        if isinstance(x, Tensor) and x.layout == torch.strided:
+            return linear(x, weight, bias)
+        out = compact_features(x) @ transposed(weight)
+        return as_autocast(out if bias is None else out + bias)
 
 
 class StackedLinearLayer(nn.Module):

@@ -1,5 +1,7 @@
 """The local and the global layer of Polynormer."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -7,10 +9,11 @@ from pyagc.nn.attention import LinearAttention
 from pyagc.nn.conv import GATConv, GCNConv, densify
 from pyagc.nn.lazy import layer_norm, linear_layer
 from pyagc.nn.linear import LinearLayer
-from pyagc.nn.norm import BatchNorm
+from pyagc.nn.norm import BatchNorm, deferred, may_defer, normalized
 from pyagc.ops import SparseMatrix
 from pyagc.ops.adjacency import Edges
 from pyagc.ops.gating import polynomial_gate
+from pyagc.ops.sums import fan_out
 from pyagc.ops.torch_internals import may_overwrite
 
 
@@ -66,9 +69,10 @@ class LocalLayer(nn.Module):
         edge_attr: Tensor | None = None,
     ) -> Tensor:
         """Map ``[n, in_channels]`` to ``[n, channels]``."""
-        x = self.prepare(x)
+        for_conv, for_skip, for_factor = fan_out(self.prepare(x), 3)
         features = {} if edge_attr is None else {"edge_attr": edge_attr}
-        return self.combine(x, self.conv(x, edge_index, edge_weight=edge_weight, **features))
+        messages = self.conv(for_conv, edge_index, edge_weight=edge_weight, **features)
+        return self._gate(for_skip, for_factor, messages)
 
     def prepare(self, x: Tensor | SparseMatrix) -> Tensor | SparseMatrix:
         """What the layer's three projections read."""
@@ -76,11 +80,18 @@ class LocalLayer(nn.Module):
 
     def combine(self, x: Tensor | SparseMatrix, messages: Tensor) -> Tensor:
         """The output for some nodes, from their prepared input and the convolution's result."""
-        z = _plus(self.skip, x, messages)
-        z = z if self.batch_norm is None else self.batch_norm(z)
+        return self._gate(x, x, messages)
+
+    def _gate(self, for_skip: Any, for_factor: Any, messages: Tensor) -> Tensor:
+        z, columns = _plus(self.skip, for_skip, messages), None
+        if self.batch_norm is not None:
+            if may_defer(self.batch_norm, z):
+                columns = deferred(self.batch_norm, z)
+            else:
+                z = self.batch_norm(z)
         norm, p = self.norm, self.dropout if self.training else 0.0
-        beta = self.beta(norm.weight)
-        return polynomial_gate(self.factor(x), z, norm.weight, norm.bias, beta, p, norm.eps)
+        h, beta = self.factor(for_factor), self.beta(norm.weight)
+        return polynomial_gate(h, z, norm.weight, norm.bias, beta, p, norm.eps, columns)
 
 
 class GlobalLayer(nn.Module):
@@ -97,5 +108,6 @@ class GlobalLayer(nn.Module):
         self, x: Tensor, batch: Tensor | None = None, summary: Tensor | None = None
     ) -> Tensor:
         """``LayerNorm(G) ⊙ (H + β)``. With a graph's `summary`, `x` may be any of its nodes."""
+        x, for_factor = fan_out(x, 2)
         attended = self.attention(x, batch) if summary is None else self.attention.read(x, summary)
-        return self.norm(attended) * _plus(self.factor, x, self.beta(self.norm.weight))
+        return normalized(self.norm, attended, self.factor(for_factor), self.beta(self.norm.weight))

@@ -13,8 +13,8 @@ from pyagc.ops.kernels import suits_kernels
 from pyagc.ops.pattern import Pattern, check_indices, plain_edges
 from pyagc.ops.products import full_precision
 from pyagc.ops.segment import segment_sum
-from pyagc.ops.sparse import SparseMatrix
-from pyagc.ops.torch_internals import coo_arrays, eager
+from pyagc.ops.sparse import SparseMatrix, sparse_arrays
+from pyagc.ops.torch_internals import eager
 from pyagc.utils.errors import InputError, unknown_name
 
 Edges: TypeAlias = Tensor | SparseMatrix | Adjacency
@@ -84,7 +84,8 @@ def entry_features(edge_index: Tensor, edge_attr: Tensor, size: int, self_loops:
     features = features.index_select(0, origin.masked_fill(loops, len(edge_attr)))
     others = (pattern.indptr.diff() - 1).clamp(min=1).unsqueeze(1)
     means = segment_sum(features.to(full_precision(features.dtype)), rows, size) / others
-    return features.index_put((loops,), means.to(features.dtype))
+    last_of_row = pattern.indptr[1:].long() - 1  # where `_layout` puts a node's loop
+    return features.index_copy(0, last_of_row, means.to(features.dtype))
 
 
 def is_edge_list(graph: object) -> bool:
@@ -137,11 +138,7 @@ def _arrays(graph: Edges, edge_weight: Tensor | None) -> list[Tensor | np.ndarra
         return [graph.indptr, graph.indices, graph.weights]
     if isinstance(graph, SparseMatrix):
         return [graph.values]
-    if graph.is_sparse:
-        return [*coo_arrays(graph)]
-    if graph.layout in (torch.sparse_csr, torch.sparse_bsr):
-        return [graph.crow_indices(), graph.col_indices(), graph.values()]
-    return [graph.ccol_indices(), graph.row_indices(), graph.values()]
+    return [*sparse_arrays(graph)]
 
 
 def _matrix(graph: Edges) -> SparseMatrix:

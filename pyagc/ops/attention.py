@@ -4,9 +4,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import leaky_relu
 
+from pyagc.ops.cache import read_once
 from pyagc.ops.masks import dropout
 from pyagc.ops.products import full_precision
-from pyagc.ops.segment import segment_softmax
+from pyagc.ops.segment import unchecked_softmax
 from pyagc.ops.sparse import SparseMatrix
 from pyagc.ops.torch_internals import capturable, eager, transforming
 from pyagc.utils.errors import InputError
@@ -58,11 +59,17 @@ def edge_attention(
 
     logits = at(source, senders) + at(target, receivers)
     logits = leaky_relu(logits if edge is None else logits + edge, negative_slope, inplace=True)
-    readable = not transforming()
-    if not readable or weights.requires_grad or (weights != 1).any():
-        if readable and (weights < 0).any():
-            raise InputError("Attention takes the logarithm of edge weights. Make them positive.")
+    weighted = transforming() or read_once(weights, "weighted", [weights], lambda: _differ(weights))
+    if weighted or weights.requires_grad:
         absent = weights == 0
         bias = weights.masked_fill(absent, 1).log().masked_fill(absent, -torch.inf)
         logits = logits + bias.to(dtype).unsqueeze(1)
-    return segment_softmax(logits, receivers, target.size(0))
+    return unchecked_softmax(logits, receivers, target.size(0))  # `gather` has checked them.
+
+
+def _differ(weights: Tensor) -> bool:
+    """Whether any of `weights` is other than 1. None may be negative."""
+    differ = bool((weights != 1).any())
+    if differ and (weights < 0).any():
+        raise InputError("Attention takes the logarithm of edge weights. Make them positive.")
+    return differ

@@ -1,14 +1,14 @@
 """Results kept for as long as the graph they came from lives and stays the same."""
 
 import weakref
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from pyagc.ops.torch_internals import edit_count
+from pyagc.ops.torch_internals import edit_count, transforming
 from pyagc.utils.digest import digest
 
 Result = TypeVar("Result")
@@ -35,6 +35,15 @@ def _mark(array: Tensor | np.ndarray) -> Hashable:
     # The weak reference tells this memory from a later tensor's at the same address.
     storage = weakref.ref(array.untyped_storage())
     return storage, array.data_ptr(), array.shape, array.stride(), array.dtype, edit_count(array)
+
+
+def read_once(
+    owner: object, key: Hashable, tensors: Sequence[Tensor], read: Callable[[], Result]
+) -> Result:
+    """What `read` finds in `tensors`. Off the CPU, where it would wait, it is kept as they stay."""
+    if transforming() or tensors[0].is_cpu:
+        return read()
+    return remember(owner, key, fingerprint(tensors), read)
 
 
 def remember(owner: object, key: Hashable, state: Hashable, build: Callable[[], Result]) -> Result:

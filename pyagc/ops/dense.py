@@ -1,57 +1,109 @@
-"""Tall dense products through oneDNN, which beats torch's default on some x86 processors."""
+"""Tall dense products, by the quicker library and on memory that costs few page faults."""
 
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from pyagc.ops.kernels import suits_kernels
-from pyagc.ops.pages import by_rows
-from pyagc.ops.torch_internals import is_batched, onednn_linear
+from pyagc.ops.kernels import as_array, kernel, needs_twin, suits_kernels, suits_row_kernels
+from pyagc.ops.pages import by_rows, empty, gets_own_pages
+from pyagc.ops.torch_internals import capturable, is_batched, onednn_linear, transforming
 
 # oneDNN takes about a millisecond to prepare each new shape, so small products are not worth it.
 _MIN_MULTIPLICATIONS = 2**25
 _MIN_WIDTH = 32
-_X86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
+_MIN_TRANSPOSED, _TILE = 2**15, 16
+# Torch's default library leaves these instructions unused on some processors, and oneDNN does not.
+_AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
+
+
+def as_autocast(x: Tensor) -> Tensor:
+    """`x` in the type in which autocast on the CPU would multiply it."""
+    if x.is_cpu and x.dtype == torch.float32 and torch.is_autocast_enabled("cpu"):
+        return x.to(torch.get_autocast_dtype("cpu"))
+    return x
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    """:func:`torch.nn.functional.linear`, by the quicker library."""
-    if not torch.compiler.is_compiling() and _suits_onednn(x, weight):
-        return _Linear.apply(x, weight, bias)
+    """:func:`torch.nn.functional.linear`."""
+    if not torch.compiler.is_compiling() and _is_tall(x, weight):
+        x, weight = as_autocast(x), as_autocast(weight)
+        bias = None if bias is None else as_autocast(bias)
+        if suits_row_kernels(x, weight) and not is_batched(x):
+            return _Linear.apply(x, weight, bias)
     return torch.nn.functional.linear(x, weight, bias)
+
+
+def _is_tall(x: Tensor, weight: Tensor) -> bool:
+    if type(x) is not Tensor or x.dim() != 2 or x.shape[1:] != weight.shape[1:] or transforming():
+        return False
+    return gets_own_pages(x, (x.size(0), max(weight.shape))) or _suits_onednn(x, weight)
 
 
 def _suits_onednn(x: Tensor, weight: Tensor) -> bool:
     return (
-        type(x) is Tensor
+        _AVX512
+        and x.is_cpu
         and x.dtype == torch.float32
-        and suits_kernels(x, weight)
-        and x.dim() == 2
-        and len(x) * weight.numel() >= _MIN_MULTIPLICATIONS
+        and x.size(0) * weight.numel() >= _MIN_MULTIPLICATIONS
         and min(weight.shape) >= _MIN_WIDTH
-        and x.size(1) == weight.size(1)
         and bool(torch.backends.mkldnn.enabled)
-        and not torch.is_autocast_enabled("cpu")
-        and _X86
     )
+
+
+def _product(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    bias = None if bias is None else bias.contiguous()  # oneDNN would ignore its stride
+    matrix, shape = weight.contiguous(), (x.size(0), weight.size(0))
+    if _suits_onednn(x, weight):
+        return by_rows(lambda rows: onednn_linear(x[rows], matrix, bias), x, shape)
+    if bias is None:
+        return torch.mm(x, matrix.t(), out=empty(x, shape))
+    return torch.addmm(bias, x, matrix.t(), out=empty(x, shape))
 
 
 class _Linear(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         ctx.save_for_backward(x, weight)
-        bias = None if bias is None else bias.contiguous()  # oneDNN would ignore its stride
-        matrix = weight.contiguous()
-        return by_rows(lambda rows: onednn_linear(x[rows], matrix, bias), x, (len(x), len(weight)))
+        return _product(x, weight, bias)
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         x, weight = ctx.saved_tensors
         wants_x, wants_weight, wants_bias = ctx.needs_input_grad
-        product: Any = torch.nn.functional.linear if is_batched(grad) else _Linear.apply
+        product = linear if needs_twin(grad) else _product
         return (
             product(grad, weight.t(), None) if wants_x else None,
             grad.t() @ x if wants_weight else None,
             grad.sum(0) if wants_bias else None,
         )
+
+
+@capturable
+def transposed(weight: Tensor) -> Tensor:
+    """``weight.t()``, laid out by rows, as is its gradient. Torch copies it far more slowly."""
+    if weight.numel() >= _MIN_TRANSPOSED and suits_kernels(weight) and not is_batched(weight):
+        return _Transposed.apply(weight)
+    return weight.t()
+
+
+class _Transposed(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, matrix: Tensor) -> Tensor:
+        out = matrix.new_empty(matrix.shape[::-1])
+        _transpose(as_array(matrix), out.numpy())
+        return out
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> Tensor:
+        return transposed(grad)
+
+
+@kernel
+def _transpose(matrix: np.ndarray, out: np.ndarray) -> None:
+    for first in range(0, len(matrix), _TILE):
+        rows = matrix[first : first + _TILE]
+        for j in range(len(out)):
+            for i in range(len(rows)):
+                out[j, np.uintp(first + i)] = rows[i, j]

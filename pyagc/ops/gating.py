@@ -1,67 +1,126 @@
 """The element-wise end of a Polynormer local layer, in one pass over memory."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import layer_norm
 
-from pyagc.ops.kernels import kernel, run_blocks, suits_kernels
+from pyagc.ops.halves import narrowed, widened
+from pyagc.ops.kernels import (
+    GRAIN,
+    grain_sums,
+    kernel,
+    needs_twin,
+    run_spans,
+    suits_row_kernels,
+    twin_gradients,
+)
 from pyagc.ops.masks import Mask, draw_mask, dropout, fill_mask, mask_factors
 from pyagc.ops.pages import empty
-from pyagc.ops.torch_internals import capturable, is_batched
+from pyagc.ops.products import full_precision
+from pyagc.ops.torch_internals import capturable
 
-_BLOCK = 512
+# The rows of the kernels' terms: three of the gate itself, and two of the norm of z's columns.
+_SCALE, _SHIFT, _BETA, _Z_SCALE, _Z_SHIFT = range(5)
+
+
+class ColumnNorm(NamedTuple):
+    """A BatchNorm that is yet to be applied.
+
+    Attributes:
+        weight: ``[d]``.
+        bias: ``[d]``.
+        moments: ``[2, d]``: each column's mean, and the reciprocal of its deviation.
+        of_batch: Whether they are those of the rows themselves, and so pass gradients on.
+        eps: What was added to the variance.
+    """
+
+    weight: Tensor
+    bias: Tensor
+    moments: Tensor
+    of_batch: bool
+    eps: float
 
 
 @capturable
 def polynomial_gate(
-    h: Tensor, z: Tensor, weight: Tensor, bias: Tensor, beta: Tensor, p: float, eps: float = 1e-5
+    h: Tensor,
+    z: Tensor,
+    weight: Tensor,
+    bias: Tensor,
+    beta: Tensor,
+    p: float,
+    eps: float = 1e-5,
+    columns: ColumnNorm | None = None,
 ) -> Tensor:
-    """``(1 − β) · LayerNorm(relu(h) ⊙ u) + β · u``, where ``u = dropout(relu(z), p)``.
+    """``(1 − β) · LayerNorm(relu(h) ⊙ u) + β · u``, where ``u = dropout(relu(columns(z)), p)``.
 
     `h` and `z` are ``[n, d]``. The norm's `weight` and `bias`, and `beta`, are ``[d]``. On the CPU
     only `h` and `z` are kept for the backward pass, which works the rest out again.
     """
     rest = 1 - beta
-    terms = torch.stack([rest * weight, rest * bias, beta])
-    if suits_kernels(h, z, terms):
-        return _Gate.apply(h, z, terms, draw_mask(p), eps)
-    return _in_torch(h, dropout(z.relu(), p), terms, eps)
+    norm = () if columns is None else (columns.weight, columns.bias)
+    terms = torch.stack([rest * weight, rest * bias, beta, *norm])
+    if suits_row_kernels(h, z):
+        return _Gate.apply(h, z, terms.to(full_precision(z.dtype)), columns, draw_mask(p), eps)
+    return _in_torch(h, dropout(_normalize(z, terms, columns).relu(), p), terms, eps)
+
+
+def _normalize(z: Tensor, terms: Tensor, columns: ColumnNorm | None) -> Tensor:
+    if columns is None:
+        return z
+    z, (mean, scale) = z.to(terms.dtype), columns.moments
+    if columns.of_batch:
+        mean, scale = z.mean(0), (z.var(0, correction=0) + columns.eps).rsqrt()
+    return (z - mean) * scale * terms[_Z_SCALE] + terms[_Z_SHIFT]
 
 
 def _in_torch(h: Tensor, u: Tensor, terms: Tensor, eps: float) -> Tensor:
-    scale, shift, beta = terms
+    scale, shift, beta = terms[:_Z_SCALE]
     return layer_norm(h.relu() * u, scale.shape, scale, shift, eps) + beta * u
 
 
 class _Gate(torch.autograd.Function):
-    """``terms[0] · standardised(relu(h) ⊙ u) + terms[1] + terms[2] · u``."""
+    """``scale · standardised(relu(h) ⊙ u) + shift + β · u``."""
 
     @staticmethod
-    def forward(ctx: Any, h: Tensor, z: Tensor, terms: Tensor, mask: Mask, eps: float) -> Tensor:
-        out, moments = empty(h, h.shape), h.new_empty(len(h), 2)
-        run_blocks(_forward, len(h), h, z, terms, mask, eps, moments, out, block=_BLOCK)
+    def forward(
+        ctx: Any,
+        h: Tensor,
+        z: Tensor,
+        terms: Tensor,
+        columns: ColumnNorm | None,
+        mask: Mask,
+        eps: float,
+    ) -> Tensor:
+        out, moments = empty(h, h.shape), terms.new_empty(len(h), 2)
+        inputs = h, z, terms, None if columns is None else columns.moments, mask
+        run_spans(_forward, len(h), *inputs, eps, moments, out)
         ctx.save_for_backward(h, z, terms, moments)
-        ctx.mask, ctx.eps = mask, eps
+        ctx.columns, ctx.mask, ctx.eps = columns, mask, eps
         return out
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         h, z, terms, moments = ctx.saved_tensors
-        again = torch.is_grad_enabled()  # The gradient is to be differentiated in turn.
-        if again or is_batched(grad):
-            with torch.enable_grad():
-                out = _in_torch(h, z.relu() * mask_factors(ctx.mask, z), terms, ctx.eps)
-            learned = [part for part in (h, z, terms) if part.requires_grad]
-            grads = iter(torch.autograd.grad(out, learned, grad, create_graph=again))
-            return tuple(next(grads) if needed else None for needed in ctx.needs_input_grad)
+        columns = ctx.columns
+
+        def twin(h: Tensor, z: Tensor, terms: Tensor) -> Tensor:
+            u = _normalize(z, terms, columns).relu() * mask_factors(ctx.mask, z)
+            return _in_torch(h, u, terms, ctx.eps)
+
+        if needs_twin(grad):
+            return twin_gradients(ctx, twin, [h, z, terms], grad)
         d_h, d_z = empty(h, h.shape), empty(h, h.shape)
-        d_terms = h.new_zeros(len(h) // _BLOCK + 1, *terms.shape)
-        inputs = (h, z, terms, ctx.mask, moments, grad)
-        run_blocks(_backward, len(h), *inputs, d_h, d_z, d_terms, block=_BLOCK)
-        return d_h, d_z, d_terms.sum(0), None, None
+        by_block = grain_sums(terms, len(h))
+        inputs = h, z, terms, None if columns is None else columns.moments, ctx.mask
+        run_spans(_backward, len(h), *inputs, moments, grad, d_h, d_z, by_block)
+        d_terms = by_block.sum(0)
+        if columns is not None and columns.of_batch:
+            run_spans(_through_moments, len(z), z, terms, columns.moments, d_terms, d_z)
+        return d_h, d_z, d_terms, None, None, None
 
 
 # Each inner loop below touches few arrays, so that the compiler can prove it safe to vectorise.
@@ -75,20 +134,27 @@ def _forward(
     h: np.ndarray,
     z: np.ndarray,
     terms: np.ndarray,
+    columns: np.ndarray | None,
     mask: Mask,
     eps: float,
     moments: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    real, width = h.dtype.type, h.shape[1]
+    real, width = terms.dtype.type, h.shape[1]
     zero = real(0)
-    u, product = np.empty(width, h.dtype), np.empty(width, h.dtype)
+    u, product = np.empty(width, terms.dtype), np.empty(width, terms.dtype)
     for i in range(start, stop):
         fill_mask(mask, i * width, u)
+        for j in range(width):
+            value = widened(z[i, j])
+            if columns is not None:
+                value = (value - columns[0, j]) * columns[1, j]
+                value = value * terms[_Z_SCALE, j] + terms[_Z_SHIFT, j]
+            u[j] *= zero if value < zero else value
         total = squares = zero
         for j in range(width):
-            u[j] *= zero if z[i, j] < zero else z[i, j]
-            product[j] = u[j] * (zero if h[i, j] < zero else h[i, j])
+            gate = widened(h[i, j])
+            product[j] = u[j] * (zero if gate < zero else gate)
             total += product[j]
         mean = total / real(width)
         for j in range(width):
@@ -96,7 +162,8 @@ def _forward(
         scale = real(1) / np.sqrt(squares / real(width) + real(eps))
         moments[i, 0], moments[i, 1] = mean, scale
         for j in range(width):
-            out[i, j] = terms[0, j] * (product[j] - mean) * scale + terms[1, j] + terms[2, j] * u[j]
+            value = terms[_SCALE, j] * (product[j] - mean) * scale + terms[_SHIFT, j]
+            out[i, j] = narrowed(value + terms[_BETA, j] * u[j], out)
 
 
 @kernel
@@ -106,6 +173,7 @@ def _backward(
     h: np.ndarray,
     z: np.ndarray,
     terms: np.ndarray,
+    columns: np.ndarray | None,
     mask: Mask,
     moments: np.ndarray,
     grad: np.ndarray,
@@ -113,31 +181,75 @@ def _backward(
     d_z: np.ndarray,
     d_terms: np.ndarray,
 ) -> None:
-    real, width = h.dtype.type, h.shape[1]
-    zero, sums = real(0), d_terms[start // _BLOCK]
-    factor, u = np.empty(width, h.dtype), np.empty(width, h.dtype)
-    normed, d_product = np.empty(width, h.dtype), np.empty(width, h.dtype)
+    real, width = terms.dtype.type, h.shape[1]
+    zero = real(0)
+    factor, u = np.empty(width, terms.dtype), np.empty(width, terms.dtype)
+    normed, d_product = np.empty(width, terms.dtype), np.empty(width, terms.dtype)
+    standard = np.empty(width, terms.dtype)
     for i in range(start, stop):
         fill_mask(mask, i * width, factor)
-        mean, scale = moments[i, 0], moments[i, 1]
+        mean, scale, sums = moments[i, 0], moments[i, 1], d_terms[i // GRAIN]
+        if columns is not None:
+            for j in range(width):
+                standard[j] = (widened(z[i, j]) - columns[0, j]) * columns[1, j]
         for j in range(width):
-            factor[j] = factor[j] if z[i, j] > zero else zero
-            u[j] = factor[j] * z[i, j]
+            if columns is None:
+                value = widened(z[i, j])
+            else:
+                value = standard[j] * terms[_Z_SCALE, j] + terms[_Z_SHIFT, j]
+            kept = factor[j] if value > zero else zero
+            factor[j], u[j] = kept, kept * value
         shift = tilt = zero
         for j in range(width):
-            normed[j] = (u[j] * (zero if h[i, j] < zero else h[i, j]) - mean) * scale
-            shift += grad[i, j] * terms[0, j]
-            tilt += grad[i, j] * terms[0, j] * normed[j]
+            gate, d_normed = widened(h[i, j]), widened(grad[i, j]) * terms[_SCALE, j]
+            normed[j] = (u[j] * (zero if gate < zero else gate) - mean) * scale
+            shift += d_normed
+            tilt += d_normed * normed[j]
         shift, tilt = shift / real(width), tilt / real(width)
         for j in range(width):
-            sums[0, j] += grad[i, j] * normed[j]
-            sums[1, j] += grad[i, j]
-            sums[2, j] += grad[i, j] * u[j]
+            d_out = widened(grad[i, j])
+            sums[_SCALE, j] += d_out * normed[j]
+            sums[_SHIFT, j] += d_out
+            sums[_BETA, j] += d_out * u[j]
         for j in range(width):
-            d_product[j] = (grad[i, j] * terms[0, j] - shift - normed[j] * tilt) * scale
+            d_normed = widened(grad[i, j]) * terms[_SCALE, j]
+            d_product[j] = (d_normed - shift - normed[j] * tilt) * scale
         for j in range(width):
             through = d_product[j] * u[j]
-            d_h[i, j] = through if h[i, j] > zero else zero
+            d_h[i, j] = narrowed(through if widened(h[i, j]) > zero else zero, d_h)
         for j in range(width):
-            gate = zero if h[i, j] < zero else h[i, j]
-            d_z[i, j] = (d_product[j] * gate + grad[i, j] * terms[2, j]) * factor[j]
+            gate = widened(h[i, j])
+            d_u = d_product[j] * (zero if gate < zero else gate)
+            factor[j] *= d_u + widened(grad[i, j]) * terms[_BETA, j]
+        if columns is not None:
+            for j in range(width):
+                sums[_Z_SCALE, j] += factor[j] * standard[j]
+                sums[_Z_SHIFT, j] += factor[j]
+        for j in range(width):
+            value = factor[j]
+            if columns is not None:
+                value *= terms[_Z_SCALE, j] * columns[1, j]
+            d_z[i, j] = narrowed(value, d_z)
+
+
+@kernel
+def _through_moments(
+    start: int,
+    stop: int,
+    z: np.ndarray,
+    terms: np.ndarray,
+    columns: np.ndarray,
+    d_terms: np.ndarray,
+    d_z: np.ndarray,
+) -> None:
+    """Add to `d_z` what reaches `z` through the mean and the deviation of its columns."""
+    width = z.shape[1]
+    shift, tilt = np.empty(width, terms.dtype), np.empty(width, terms.dtype)
+    for j in range(width):
+        share = terms[_Z_SCALE, j] * columns[1, j] / len(z)
+        shift[j] = share * d_terms[_Z_SHIFT, j]
+        tilt[j] = share * d_terms[_Z_SCALE, j] * columns[1, j]
+    for i in range(start, stop):
+        for j in range(width):
+            moved = shift[j] + (widened(z[i, j]) - columns[0, j]) * tilt[j]
+            d_z[i, j] = narrowed(widened(d_z[i, j]) - moved, d_z)

@@ -5,31 +5,80 @@ compiles several times slower and aborts in a forked process. Kernels here are s
 over a range of rows that release the GIL, and :func:`run_blocks` spreads the ranges.
 """
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from pyagc.ops.torch_internals import on_torch_threads, transforming
+from pyagc.ops.torch_internals import is_batched, on_torch_threads, transforming
 from pyagc.utils.jit import compiled
 
 #: Decorates a floating-point kernel. Sums may be reordered, but NaN and infinity keep their rules.
 kernel = compiled(error_model="numpy", fastmath={"reassoc", "contract", "nsz", "arcp"})
+#: The rows of which a block of :func:`run_spans` has a multiple.
+GRAIN = 256
+_MOST_GRAINS = 32
+_FLOATS = (torch.float32, torch.float64)
 
 
 def suits_kernels(*tensors: Tensor) -> bool:
     """Whether all `tensors` are ordinary ones on the CPU, and all float32 or all float64."""
-    if transforming():
+    return _all_of_one_type(tensors, _FLOATS)
+
+
+def suits_row_kernels(*tensors: Tensor) -> bool:
+    """As :func:`suits_kernels`, for kernels that also take tensors that are all bfloat16."""
+    return _all_of_one_type(tensors, (*_FLOATS, torch.bfloat16))
+
+
+def _all_of_one_type(tensors: Sequence[Tensor], dtypes: Sequence[torch.dtype]) -> bool:
+    dtype = tensors[0].dtype
+    if transforming() or dtype not in dtypes:
         return False
-    floats = {tensor.dtype for tensor in tensors} in ({torch.float32}, {torch.float64})
-    return floats and all(tensor.is_cpu for tensor in tensors)
+    return all(tensor.is_cpu and tensor.dtype == dtype for tensor in tensors)
 
 
 def as_array(tensor: Tensor) -> np.ndarray:
-    """A contiguous numpy view of a CPU `tensor`, or a copy if it has gaps."""
-    return tensor.detach().contiguous().numpy()
+    """A contiguous numpy view of a CPU `tensor`, or a copy if it has gaps; bfloat16 as its bits."""
+    tensor = tensor.detach().contiguous()
+    return (tensor.view(torch.uint16) if tensor.dtype == torch.bfloat16 else tensor).numpy()
+
+
+def needs_twin(grad: Tensor) -> bool:
+    """Whether no kernel can take `grad` back: it is a batch, or is to be differentiated in turn."""
+    return torch.is_grad_enabled() or is_batched(grad)
+
+
+def twin_gradients(
+    ctx: Any, twin: Callable[..., Tensor], inputs: Sequence[Tensor | None], grad: Tensor
+) -> tuple[Tensor | None, ...]:
+    """The backward pass of a function whose first arguments are `inputs`, by its torch `twin`."""
+    again = torch.is_grad_enabled()
+    with torch.enable_grad():
+        # Views, since one input may have been computed from another.
+        inputs = [None if part is None else part.view_as(part) for part in inputs]
+        out = twin(*inputs)
+    learned: Any = list(compress(inputs, ctx.needs_input_grad))
+    grads = iter(torch.autograd.grad(out, learned, grad, create_graph=again))
+    return tuple(next(grads) if needed else None for needed in ctx.needs_input_grad)
+
+
+def run_spans(function: Callable[..., None], count: int, *args: Any, grain: int = GRAIN) -> None:
+    """As :func:`run_blocks`, in few blocks of whole `grain`s, for rows that all cost the same.
+
+    Between two blocks a thread needs the GIL, and the wait can outlast a short block.
+    """
+    grains = math.ceil(count / grain / torch.get_num_threads())
+    run_blocks(function, count, *args, block=grain * min(max(grains, 1), _MOST_GRAINS))
+
+
+def grain_sums(like: Tensor, count: int) -> Tensor:
+    """Zeros like `like` for each `GRAIN` of `count` rows: sums that no number of threads alters."""
+    return like.new_zeros(count // GRAIN + 1, *like.shape)
 
 
 def run_blocks(function: Callable[..., None], count: int, *args: Any, block: int = 512) -> None:

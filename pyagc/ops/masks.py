@@ -7,8 +7,10 @@ import torch
 from torch import Tensor
 
 from pyagc.ops.checks import check_share
-from pyagc.ops.kernels import kernel, run_blocks, suits_kernels
+from pyagc.ops.halves import narrowed, widened
+from pyagc.ops.kernels import kernel, run_spans, suits_row_kernels
 from pyagc.ops.pages import empty
+from pyagc.ops.products import full_precision
 from pyagc.ops.sparse import SparseMatrix
 from pyagc.ops.torch_internals import capturable, is_batched
 
@@ -45,36 +47,58 @@ def fill_mask(mask: Mask, first: int, out: np.ndarray) -> None:
 
 
 @kernel
-def _apply_mask(start: int, stop: int, x: np.ndarray, mask: Mask, out: np.ndarray) -> None:
+def _apply_mask(
+    start: int,
+    stop: int,
+    x: np.ndarray,
+    mask: Mask,
+    signs: np.ndarray | None,
+    out: np.ndarray,
+) -> None:
+    factors = np.full(_RUN, widened(x[start]))
+    zero = factors.dtype.type(0)
     for first in range(start, stop, _RUN):
         values, part = x[first : first + _RUN], out[first : first + _RUN]
-        fill_mask(mask, first, part)
+        fill_mask(mask, first, factors)
+        if signs is not None:
+            tested = signs[first : first + _RUN]
+            for j in range(len(part)):
+                factors[j] = zero if widened(tested[j]) <= zero else factors[j]
         for j in range(len(part)):
-            part[j] *= values[j]
+            part[j] = narrowed(factors[j] * widened(values[j]), part)
 
 
 def mask_factors(mask: Mask, like: Tensor) -> Tensor:
-    """The factors of `mask` written out, in the shape and type of `like`."""
-    factors = torch.empty(like.shape, dtype=like.dtype)
+    """The factors of `mask` written out, in the shape of `like` and in full precision."""
+    factors = torch.empty(like.shape, dtype=full_precision(like.dtype))
     fill_mask(mask, 0, factors.numpy().reshape(-1))
     return factors
 
 
-class Masked(torch.autograd.Function):
-    """A tensor that suits the kernels, times the factors of a mask."""
+class _Masked(torch.autograd.Function):
+    """`x` times the factors of a mask, and zero where `signs`, if given, are not positive."""
 
     @staticmethod
-    def forward(ctx: Any, x: Tensor, mask: Mask) -> Tensor:
+    def forward(ctx: Any, x: Tensor, mask: Mask, signs: Tensor | None) -> Tensor:
+        out, tested = empty(x, x.shape), None if signs is None else signs.reshape(-1)
+        flat = x.reshape(-1), mask, tested, out.view(-1)
+        run_spans(_apply_mask, x.numel(), *flat, grain=64 * _RUN)
         ctx.mask = mask
-        out = empty(x, x.shape)
-        run_blocks(_apply_mask, x.numel(), x.reshape(-1), mask, out.view(-1), block=128 * _RUN)
+        # The result has the same signs where the mask keeps it, and the next layer saves it anyway.
+        ctx.save_for_backward(out if signs is x else signs)
         return out
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
-        if is_batched(grad):
-            return grad * mask_factors(ctx.mask, grad), None
-        return Masked.apply(grad, ctx.mask), None
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, None]:
+        (signs,) = ctx.saved_tensors
+        if not is_batched(grad):
+            return (
+                _Masked.apply(grad, ctx.mask, None if signs is None else signs.detach()),
+                None,
+                None,
+            )
+        grad = grad * mask_factors(ctx.mask, grad)
+        return grad if signs is None else grad * (signs > 0), None, None
 
 
 @capturable
@@ -91,9 +115,17 @@ def dropout(x: Features, p: float = 0.5, training: bool = True, rescale: bool = 
     return cast(Features, _drop(x, p, rescale))
 
 
+@capturable
+def relu_dropout(x: Tensor, p: float, training: bool) -> Tensor:
+    """``dropout(relu(x), p)``, in one pass over memory on the CPU."""
+    if training and suits_row_kernels(x):
+        return _Masked.apply(x, draw_mask(p), x)
+    return dropout(x, p, training).relu()
+
+
 def _drop(x: Tensor, p: float, rescale: bool) -> Tensor:
-    if suits_kernels(x):
-        return Masked.apply(x, draw_mask(p, rescale))
+    if suits_row_kernels(x):
+        return _Masked.apply(x, draw_mask(p, rescale), None)
     if rescale:
         return torch.nn.functional.dropout(x, p)
     return x * torch.empty_like(x).bernoulli_(1 - p)

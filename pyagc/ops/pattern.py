@@ -54,11 +54,12 @@ class Pattern:
         dtype = index_dtype(len(row), *shape)
         row = row.to(dtype)
         indptr = row.new_zeros(shape[0] + 1)
-        indptr[1:] = torch.bincount(row, minlength=shape[0]).cumsum(0)
         if row.is_cpu:
+            indptr[1:] = torch.bincount(row, minlength=shape[0]).cumsum(0)
             order = torch.empty_like(row)
             _counting_sort(as_array(row), indptr.numpy().copy(), order.numpy())
-        else:
+        else:  # `bincount` would wait for the device.
+            indptr[1:] = indptr[1:].index_add(0, row, torch.ones_like(row)).cumsum(0)
             order = row.argsort(stable=True)
         return cls(indptr, col.to(dtype).index_select(0, order), shape), order
 

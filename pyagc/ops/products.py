@@ -5,6 +5,7 @@ makes a tensor of entries × channels.
 """
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,12 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
-from pyagc.ops.kernels import kernel, run_blocks, suits_kernels
-from pyagc.ops.pages import by_rows
+from pyagc.ops.cache import fingerprint, remember
+from pyagc.ops.halves import widened
+from pyagc.ops.kernels import kernel, needs_twin, run_blocks, suits_kernels, suits_row_kernels
+from pyagc.ops.pages import empty, gets_own_pages
 from pyagc.ops.pattern import Pattern, check_indices, plain_edges
+from pyagc.ops.row_sums import sum_rows
 from pyagc.ops.torch_internals import eager, is_batched
 from pyagc.utils.errors import InputError
 
@@ -65,19 +69,24 @@ def _weighted_sums(pattern: Pattern, values: Tensor, dense: Tensor) -> Tensor:
 
 
 class SparseProduct(torch.autograd.Function):
-    """``out[i] = Σ values[e] · dense[indices[e]]`` over the entries `e` of row `i`."""
+    """``out[i] = Σ values[e] · dense[indices[e]]`` over the entries `e` of row `i`.
+
+    The values have the :func:`full_precision` of `dense`, which may be bfloat16 on the CPU.
+    """
 
     @staticmethod
     def forward(ctx: Any, values: Tensor, dense: Tensor, pattern: Pattern) -> Tensor:
         ctx.pattern = pattern
         ctx.save_for_backward(values, dense if ctx.needs_input_grad[0] else None)
         values, dense = values.detach(), dense.detach().contiguous()
-
-        def compute(rows: slice) -> Tensor:
-            part, entries = pattern.take(rows)
-            return _weighted_sums(part, values[entries], dense)
-
-        return by_rows(compute, dense, (pattern.shape[0], *dense.shape[1:]))
+        shape = (pattern.shape[0], *dense.shape[1:])
+        worth_a_kernel = gets_own_pages(dense, shape) and suits_kernels(dense)
+        if not (worth_a_kernel or dense.dtype == torch.bfloat16):
+            return _weighted_sums(pattern, values, dense)
+        out = empty(dense, shape)
+        matrix = pattern.indptr, pattern.indices, values.t()
+        run_blocks(sum_rows, len(out), *matrix, dense.flatten(1), out.flatten(1))
+        return out
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, Tensor | None, None]:
@@ -88,7 +97,12 @@ class SparseProduct(torch.autograd.Function):
             d_values = _backward_dots(grad, dense, pattern)
         if ctx.needs_input_grad[1]:
             transposed, order = pattern.transposed
-            d_dense = _backward_product(_reorder(values, order), grad, transposed)
+            reordered = partial(_reorder, values, order)
+            if values.requires_grad or needs_twin(grad):
+                values = reordered()
+            else:  # An adjacency serves every layer, and hashing its values is the quicker.
+                values = remember(pattern, "reordered", fingerprint([values]), reordered)
+            d_dense = _backward_product(values, grad, transposed)
         return d_values, d_dense, None
 
 
@@ -98,8 +112,8 @@ class PairDots(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, left: Tensor, right: Tensor, row: Tensor, col: Tensor) -> Tensor:
         ctx.save_for_backward(left, right, row, col)
-        out = left.new_empty(len(row), left.size(1))
-        if suits_kernels(left, right):
+        out = left.new_empty(len(row), left.size(1), dtype=full_precision(left.dtype))
+        if suits_row_kernels(left, right):
             run_blocks(_pair_dots, len(row), left, right, row, col, out, block=8192)
             return out
         for rows, cols, part in _chunks(left, row, col, out):
@@ -173,5 +187,5 @@ def _pair_dots(
         for head in range(left.shape[1]):
             total = out.dtype.type(0)
             for c in range(left.shape[2]):
-                total += left[i, head, c] * right[j, head, c]
+                total += widened(left[i, head, c]) * widened(right[j, head, c])
             out[entry, head] = total

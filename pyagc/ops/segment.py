@@ -43,11 +43,18 @@ def segment_softmax(values: Tensor, index: Tensor, size: int) -> Tensor:
 
     A group whose values are all minus infinity gets zeros.
     """
-    index, logits = index.long(), values.detach()
-    scatter = None
     if not transforming():
-        check_indices(index, size)  # torch_scatter's compiled code would write out of bounds.
-        scatter = scatter_module()
+        check_indices(
+            index.long(), size
+        )  # torch_scatter's compiled code would write out of bounds.
+    return unchecked_softmax(values, index, size)
+
+
+@capturable
+def unchecked_softmax(values: Tensor, index: Tensor, size: int) -> Tensor:
+    """:func:`segment_softmax`, for an `index` that is known to be in range."""
+    index, logits = index.long(), values.detach()
+    scatter = None if transforming() else scatter_module()
     if scatter and (values.is_cpu or (values.is_cuda and scatter.cuda_version != -1)):
         peak = scatter.scatter_max(logits, index, dim=0, dim_size=size)[0]
     else:

@@ -4,9 +4,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from pyagc.ops.kernels import suits_row_kernels
 from pyagc.ops.pattern import Pattern, check_indices, index_dtype
 from pyagc.ops.products import SparseProduct, full_precision
-from pyagc.ops.torch_internals import eager
+from pyagc.ops.torch_internals import coo_arrays, eager
 from pyagc.utils.errors import InputError
 
 
@@ -117,10 +118,20 @@ def _multiply(matrix: SparseMatrix, dense: Tensor) -> Tensor:
     dtype = full_precision(dense.dtype)
     values = matrix.values.to(dtype).view(len(matrix.values), heads.numel())
     channels = dense.shape[1 + len(heads) :].numel()
-    operand = dense.to(dtype).reshape(len(dense), heads.numel(), channels)
+    operand = dense if suits_row_kernels(dense) else dense.to(dtype)
+    operand = operand.reshape(len(dense), heads.numel(), channels)
     out = SparseProduct.apply(values, operand, matrix.pattern)
     out = out.view(matrix.shape[0], *dense.shape[1:])
     return out.to(dense.dtype) if dense.is_floating_point() else out
+
+
+def sparse_arrays(matrix: Tensor) -> list[Tensor]:
+    """All the memory that defines a torch sparse tensor, with the values last."""
+    if matrix.is_sparse:
+        return coo_arrays(matrix)
+    if matrix.layout in (torch.sparse_csr, torch.sparse_bsr):
+        return [matrix.crow_indices(), matrix.col_indices(), matrix.values()]
+    return [matrix.ccol_indices(), matrix.row_indices(), matrix.values()]
 
 
 def _adopted(array: Tensor | np.ndarray) -> Tensor:

@@ -24,6 +24,7 @@ _NO_MEMORY = re.compile(
 _OUTPUT_HOOKS = [
     (f"_{kind}_hooks", f"_global_{kind}_hooks") for kind in ("forward", "backward", "backward_pre")
 ]
+_HOOKS = [*_OUTPUT_HOOKS, ("_forward_pre_hooks", "_global_forward_pre_hooks")]
 _functorch: Any = getattr(torch._C, "_functorch", None)
 _transforms_active = getattr(torch._C, "_are_functorch_transforms_active", None)
 
@@ -107,7 +108,18 @@ def unwrapped(tensor: Tensor) -> Tensor:
 
 def may_overwrite(module: nn.Module) -> bool:
     """Whether what `module` returns may be changed in place: no hook or transform holds it."""
-    for own, shared in _OUTPUT_HOOKS:
+    return _unwatched(module, _OUTPUT_HOOKS)
+
+
+def may_bypass(module: object, kind: type) -> bool:
+    """Whether a kernel may do the work of `module`: it is a plain `kind`, which nobody watches."""
+    if torch.compiler.is_compiling():  # A kernel would break the graph.
+        return False
+    return type(module) is kind and "forward" not in vars(module) and _unwatched(module, _HOOKS)
+
+
+def _unwatched(module: object, hooks: list[tuple[str, str]]) -> bool:
+    for own, shared in hooks:
         if getattr(module, own, True) or getattr(nn.modules.module, shared, True):
             return False
     return not transforming()

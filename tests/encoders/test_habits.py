@@ -12,7 +12,7 @@ from pyagc import InputError, encoders
 from pyagc.encoders import Polynormer
 from pyagc.nn import LinearLayer
 from tests.encoders.test_polynormer import EDGES, every_form, make
-from tests.ops.twins import random
+from tests.ops.twins import as_if_large, random
 
 RELATIONS = [("a", "to", "a"), ("a", "to", "b"), ("b", "to", "a")]
 
@@ -102,8 +102,10 @@ def test_vmap_runs_an_ensemble(options):
         together()
 
 
-@pytest.mark.parametrize("local_attn", [False, True])
-def test_vectorised_derivatives_equal_the_looped_ones(local_attn):
+@pytest.mark.parametrize(("local_attn", "large"), [(False, False), (True, False), (False, True)])
+def test_vectorised_derivatives_equal_the_looped_ones(local_attn, large, monkeypatch):
+    if large:
+        as_if_large(monkeypatch)
     model = make(in_dropout=0.2, dropout=0.2, local_attn=local_attn, heads=2).double()
     inputs = random(20, 6), torch.rand(EDGES.size(1)).double() + 0.5
 
@@ -120,7 +122,7 @@ def test_vectorised_derivatives_equal_the_looped_ones(local_attn):
 
 
 def test_a_vectorised_jacobian_passes_the_product_for_large_graphs(monkeypatch):
-    monkeypatch.setattr("pyagc.ops.dense._MIN_MULTIPLICATIONS", 1)
+    as_if_large(monkeypatch)
     layer, x = LinearLayer(32, 32), torch.randn(1, 32)
     assert_close(jacobian(layer, x, vectorize=True).squeeze(), layer.weight)
 

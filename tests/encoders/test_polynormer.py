@@ -9,8 +9,8 @@ from torch.testing import assert_close
 
 from pyagc import InputError
 from pyagc.encoders import Polynormer
-from pyagc.nn import LinearLayer
-from tests.ops.twins import LargestTensor, assert_twins, awkward_edges, random
+from pyagc.nn import LinearAttention, LinearLayer
+from tests.ops.twins import LargestTensor, as_if_large, assert_twins, awkward_edges, random
 
 EDGES = awkward_edges()
 PAPER = {
@@ -190,7 +190,8 @@ def test_low_precision_stays_close(options, batch):
     expected = model(x, EDGES, batch)
     with torch.autocast("cpu", torch.bfloat16):
         mixed = model(x, EDGES, batch)
-    for out in (mixed, copy.deepcopy(model).bfloat16()(x, EDGES, batch)):
+    halves = [copy.deepcopy(model).to(dtype) for dtype in (torch.bfloat16, torch.float16)]
+    for out in (mixed, *(half(x, EDGES, batch) for half in halves)):
         out.sum().backward()
         assert (out - expected).norm() < 0.1 * expected.norm()
     assert all(p.grad.isfinite().all() for p in model.parameters())
@@ -223,17 +224,68 @@ def test_mistakes_are_named():
         make()(torch.ones(20, 6), EDGES, torch.zeros(3).long())
 
 
-@pytest.mark.parametrize("local_attn", [False, True])
-def test_the_paths_for_large_graphs_give_the_same_step(local_attn, monkeypatch):
-    model, x = make(heads=2, dropout=0.3, local_attn=local_attn), torch.randn(20, 6)
+@pytest.mark.parametrize(
+    ("options", "onednn"), [({}, False), ({}, True), ({"heads": 2, "local_attn": True}, False)]
+)
+def test_the_paths_for_large_graphs_give_the_same_step(options, onednn, monkeypatch):
+    model, x = make(dropout=0.3, global_dropout=0.3, **options), torch.randn(20, 6)
     torch.manual_seed(1)
     expected = model(x, EDGES)
-    monkeypatch.setattr("pyagc.ops.dense._MIN_MULTIPLICATIONS", 1)
-    monkeypatch.setattr("pyagc.ops.dense._MIN_WIDTH", 1)
-    monkeypatch.setattr("pyagc.ops.pages._LARGE", 1)
-    monkeypatch.setattr("pyagc.ops.pages._BLOCK", 100)
-    torch.manual_seed(1)
-    assert_twins(model(x, EDGES), expected, list(model.parameters()), atol=1e-3, rtol=1e-3)
+    as_if_large(monkeypatch, onednn)
+    for features in (x, x.to_sparse()):  # The second step works in the memory of the first.
+        torch.manual_seed(1)
+        out = model(features, EDGES)
+        assert_twins(out, expected, list(model.parameters()), atol=1e-3, rtol=1e-3)
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_under_autocast_no_row_of_the_nodes_is_kept_in_float32(sparse, monkeypatch):
+    as_if_large(monkeypatch)
+    model, x, kept = make(dropout=0.3, global_dropout=0.3), torch.randn(20, 6), set()
+
+    def note(tensor):
+        if tensor.shape == (20, 4):
+            kept.add(tensor.dtype)
+        return tensor
+
+    with torch.autocast("cpu"), torch.autograd.graph.saved_tensors_hooks(note, lambda t: t):
+        model(x.to_sparse() if sparse else x, EDGES)
+    assert kept == {torch.bfloat16}
+
+
+@pytest.mark.parametrize("heads", [1, 2])
+def test_under_autocast_attention_keeps_its_gradients(heads):
+    torch.manual_seed(0)
+    attention, x = LinearAttention(16, heads), torch.randn(2000, 16) + 1
+    mixture, weights = torch.randn(2000, 16), list(attention.parameters())
+    expected = torch.autograd.grad(attention(x), weights, mixture)
+    with torch.autocast("cpu"):
+        out = attention(x)
+    for grad, exact in zip(torch.autograd.grad(out, weights, mixture), expected, strict=True):
+        assert (grad - exact).norm() < 0.05 * exact.norm()
+
+
+def test_batch_norms_keep_the_statistics_that_torchs_would():
+    model, x = make().double(), random(20, 6)
+    twin = copy.deepcopy(model)
+    for _ in range(2):
+        model(x, EDGES)
+        formulas(twin, x, torch.zeros(20))
+    assert_close(model.state_dict(), twin.state_dict())
+    slow = formulas(model.eval(), x, torch.zeros(20))
+    assert_twins(model(x, EDGES), slow, [x, *model.parameters()])
+
+
+def test_a_norm_that_is_watched_or_replaced_is_called():
+    model, x, called = make(), torch.randn(20, 6), []
+    expected = model(x, EDGES)
+    norms = [model.local_stage[0].batch_norm, model.global_norm, model.global_stage[0].norm]
+    for norm in norms:
+        norm.register_forward_pre_hook(lambda module, _: called.append(module))
+    assert_close(model(x, EDGES), expected, atol=1e-4, rtol=1e-4)
+    assert called == norms
+    model.local_stage[1].batch_norm = torch.nn.Identity()
+    assert not torch.allclose(model(x, EDGES), expected, atol=1e-2)
 
 
 def test_settings_read_back():
@@ -253,8 +305,11 @@ def test_torch_func_gives_the_gradient_of_autograd(options):
     assert_close(torch.func.grad(loss)(x), torch.autograd.grad(loss(x), x)[0])
 
 
-def test_a_gradient_penalty_has_the_right_gradient():
-    model, x = make(dropout=0.3).double(), random(20, 6)
+@pytest.mark.parametrize("large", [False, True])
+def test_a_gradient_penalty_has_the_right_gradient(large, monkeypatch):
+    if large:
+        as_if_large(monkeypatch)
+    model, x = make(dropout=0.3, global_dropout=0.3).double(), random(20, 6)
 
     def slope(x, create_graph=True):
         torch.manual_seed(1)

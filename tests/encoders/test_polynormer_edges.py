@@ -63,6 +63,10 @@ def test_inference_from_tensors_and_from_a_loader(local_attn, self_loops):
     for hops in ([-1], [-1, 2]):
         loader = NeighborLoader(data, hops, batch_size=6, shuffle=True)
         assert_close(model.inference(loader), expected)
+    assert_close(model.inference(loader, device="cpu"), expected)
+    with pytest.raises(RuntimeError, match="meta"):  # It has no values to bring back.
+        model.inference(loader, device="meta")
+    assert all(parameter.is_cpu for parameter in model.parameters())
 
 
 @both_kinds

@@ -2,6 +2,7 @@ import pytest
 import torch
 
 from pyagc import InputError, ops
+from pyagc.nn.norm import BatchNorm, deferred
 from pyagc.ops import gating, masks
 from tests.ops.twins import assert_twins, random, threads
 
@@ -10,7 +11,7 @@ from tests.ops.twins import assert_twins, random, threads
 @pytest.mark.parametrize("rescale", [True, False])
 @pytest.mark.parametrize("p", [0.001, 0.15, 0.7, 1])
 def test_dropout_drops_its_share_and_passes_the_same_gradients(p, rescale, kernels, monkeypatch):
-    monkeypatch.setattr(masks, "suits_kernels", lambda _: kernels)
+    monkeypatch.setattr(masks, "suits_row_kernels", lambda _: kernels)
     torch.manual_seed(0)
     x = torch.ones(601, 333, requires_grad=True)
     out = ops.dropout(x.t(), p, rescale=rescale)
@@ -46,7 +47,7 @@ def gate(inputs, p):
 def test_the_fused_gate_equals_plain_torch(p, monkeypatch):
     inputs = [random(1100, 37), random(1100, 37), random(37), random(37), random(37)]
     fast = gate(inputs, p)
-    monkeypatch.setattr(gating, "suits_kernels", lambda *_: False)
+    monkeypatch.setattr(gating, "suits_row_kernels", lambda *_: False)
     assert_twins(fast, gate(inputs, p), inputs)
 
 
@@ -65,3 +66,24 @@ def test_the_gate_gives_the_same_bits_on_any_number_of_threads():
             out = gate(inputs, 0.5)
             results.append([out, *torch.autograd.grad(out, inputs, out.detach())])
     assert all(map(torch.equal, *results))
+
+
+def test_relu_and_dropout_at_once_equal_one_after_the_other():
+    x, results = random(700, 111), []
+    for function in (masks.relu_dropout, lambda *given: ops.dropout(*given).relu()):
+        torch.manual_seed(1)
+        results.append(function(x, 0.3, True))
+    assert_twins(*results, [x])
+    assert masks.relu_dropout(torch.tensor([torch.nan]), 0, True).isnan()
+
+
+@pytest.mark.parametrize("training", [True, False])
+def test_a_batch_norm_inside_the_gate_equals_torchs(training):
+    h, z, *rest = random(1100, 37), random(1100, 37), random(37), random(37), random(37)
+    norm, far = BatchNorm(37).double().train(training), z + 1e4 * training
+    torch.nn.init.normal_(norm.weight)
+    torch.nn.init.normal_(norm.bias)
+    slow = gate([h, norm(far), *rest], 0.3)
+    torch.manual_seed(1)
+    fast = gating.polynomial_gate(h, far, *rest, 0.3, columns=deferred(norm, far))
+    assert_twins(fast, slow, [h, z, *rest, *norm.parameters()])

@@ -6,7 +6,7 @@ from torch_geometric import EdgeIndex
 
 from pyagc import InputError, ops
 from pyagc.ops import dense, products
-from tests.ops.twins import LargestTensor, assert_twins, awkward_edges, random
+from tests.ops.twins import LargestTensor, as_if_large, assert_twins, awkward_edges, random
 
 
 @pytest.fixture(autouse=True)
@@ -70,7 +70,7 @@ def test_operands_of_the_wrong_shape_are_refused():
 
 @pytest.mark.parametrize("kernels", [True, False])
 def test_edge_dot_equals_gathering(kernels, monkeypatch):
-    monkeypatch.setattr(products, "suits_kernels", lambda *_: kernels)
+    monkeypatch.setattr(products, "suits_row_kernels", lambda *_: kernels)
     monkeypatch.setattr(products, "_CHUNK_VALUES", 50)
     edges, z1, z2 = awkward_edges(), random(20, 7), random(22, 7)
     assert_twins(ops.edge_dot(z1, z2, edges), (z1[edges[0]] * z2[edges[1]]).sum(1), [z1, z2])
@@ -93,9 +93,10 @@ def test_only_wide_features_of_mostly_zeros_become_sparse():
         assert ops.compact_features(kept) is kept
 
 
+@pytest.mark.parametrize("onednn", [False, True])
 @pytest.mark.parametrize("transposed", [False, True])
-def test_tall_products_equal_torch(transposed, monkeypatch):
-    monkeypatch.setattr(dense, "_MIN_MULTIPLICATIONS", 1)
+def test_tall_products_equal_torch(transposed, onednn, monkeypatch):
+    as_if_large(monkeypatch, onednn)
     x = torch.randn(40, 70).t() if transposed else torch.randn(70, 80)[:, ::2]
     inputs = [t.requires_grad_() for t in (x, torch.randn(33, 40), torch.randn(66)[::2])]
     slow = torch.nn.functional.linear(*inputs)
@@ -119,3 +120,19 @@ def test_edge_dot_takes_pygs_edge_index_and_names_a_wrong_shape():
     assert_twins(ops.edge_dot(x, x, EdgeIndex(edges)), (x[edges[0]] * x[edges[1]]).sum(1), [x])
     with pytest.raises(InputError, match=r"\[2, edges\]"):
         ops.edge_dot(x, x, edges.t())
+
+
+@pytest.mark.parametrize(("heads", "channels"), [(1, 139), (3, 73), (2, 1)])
+def test_the_kernel_for_large_products_equals_gathering(heads, channels, monkeypatch):
+    as_if_large(monkeypatch)
+    row, col = awkward_edges()
+    values, x = random(len(row), heads), random(20, heads, channels)
+    slow = torch.zeros_like(x).index_add(0, row, values[..., None] * x[col])
+    assert_twins(ops.SparseMatrix.from_edges(row, col, values, (20, 20)) @ x, slow, [values, x])
+
+
+def test_gradients_follow_values_that_are_edited_unseen():
+    matrix, x = ops.SparseMatrix.from_torch(torch.rand(5, 5).double()), random(5, 3)
+    for _ in range(2):
+        assert_twins(matrix @ x, matrix.to_dense() @ x, [x])
+        matrix.values.numpy()[:4] += 1

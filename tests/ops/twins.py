@@ -28,6 +28,15 @@ def assert_twins(fast, slow, inputs, slow_inputs=None, **tolerance):
     assert_close(ours, theirs, **tolerance)
 
 
+def as_if_large(monkeypatch, onednn=False):
+    """Send tensors of any size down the paths for large ones."""
+    limits = ["dense._MIN_MULTIPLICATIONS", "dense._MIN_WIDTH", "dense._MIN_TRANSPOSED"]
+    for name in [*limits, "pages._LARGE", "pages._WORTH_KEEPING"]:
+        monkeypatch.setattr(f"pyagc.ops.{name}", 1)
+    monkeypatch.setattr("pyagc.ops.pages._BLOCK", 100)
+    monkeypatch.setattr("pyagc.ops.dense._AVX512", onednn and torch.backends.mkldnn.is_available())
+
+
 class LargestTensor(TorchDispatchMode):
     """Records the most values for which any one operation took new memory."""
 

@@ -1,0 +1,94 @@
+"""The kernel of the sparse product, whose sums stay in the processor's registers.
+
+Numba would load and store a row's sums for each of its entries, which takes twice as long.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from pyagc.ops.halves import narrowed
+from pyagc.ops.kernels import kernel
+
+_INT = ir.IntType(32)
+# The columns that are summed at once: as many as half of AVX2's registers hold, or one of them.
+_WIDE, _NARROW = 64, 8
+_HALF = 16
+
+
+def _strip(lanes: int) -> Any:
+    """The function that sums `lanes` neighbouring columns of some rows of a contiguous table."""
+
+    @intrinsic
+    def strip(_: Any, table: Any, rows: Any, values: Any, span: Any, column: Any, out: Any) -> Any:
+        """``out[column + c] = Σ values[e] · table[rows[e], column + c]``, for `e` in `span`."""
+
+        def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+            table, rows, values, out = (
+                context.make_array(signature.args[k])(context, builder, arguments[k])
+                for k in (0, 1, 2, 5)
+            )
+            (first, end), column = cgutils.unpack_tuple(builder, arguments[3]), arguments[4]
+            stored, real = (context.get_data_type(signature.args[k].dtype) for k in (0, 2))
+            sums, words = ir.VectorType(real, lanes), ir.VectorType(_INT, lanes)
+            width = builder.extract_value(table.shape, 1)
+
+            def at(array: Any, position: Any, kind: Any) -> Any:
+                return builder.bitcast(builder.gep(array.data, [position]), kind.as_pointer())
+
+            total = cgutils.alloca_once_value(builder, sums(None))
+            with cgutils.for_range(builder, end, start=first) as loop:
+                row = builder.sext(builder.load(builder.gep(rows.data, [loop.index])), width.type)
+                start = builder.add(builder.mul(row, width), column)
+                part = builder.load(at(table, start, ir.VectorType(stored, lanes)), align=1)
+                if stored != real:  # The bits of bfloat16 are the upper half of float32's.
+                    part = builder.shl(builder.zext(part, words), words([_HALF] * lanes))
+                    part = builder.bitcast(part, sums)
+                value = builder.load(builder.gep(values.data, [loop.index]))
+                value = builder.insert_element(sums(None), value, _INT(0))
+                value = builder.shuffle_vector(value, value, words(None))
+                term = builder.fmul(value, part, flags=["contract"])
+                builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
+            builder.store(builder.load(total), at(out, column, sums), align=1)
+
+        return types.void(table, rows, values, span, types.intp, out), build
+
+    return strip
+
+
+_wide_strip, _narrow_strip, _one_column = map(_strip, (_WIDE, _NARROW, 1))
+
+
+@kernel
+def sum_rows(
+    start: int,
+    stop: int,
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    values: np.ndarray,
+    table: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Rows of the product of a matrix, with `values` of ``[heads, entries]``, and a `table`.
+
+    The columns of `table` and of `out` are divided among the heads.
+    """
+    channels, total = table.shape[1] // len(values), np.empty(table.shape[1], values.dtype)
+    for i in range(start, stop):
+        span = np.intp(indptr[i]), np.intp(indptr[i + 1])
+        for head in range(len(values)):
+            column, end, weights = head * channels, (head + 1) * channels, values[head]
+            while column + _WIDE <= end:
+                _wide_strip(table, indices, weights, span, column, total)
+                column += _WIDE
+            while column + _NARROW <= end:
+                _narrow_strip(table, indices, weights, span, column, total)
+                column += _NARROW
+            for last in range(column, end):
+                _one_column(table, indices, weights, span, last, total)
+        for c in range(len(total)):
+            out[i, c] = narrowed(total[c], out)
