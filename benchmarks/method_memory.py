@@ -4,7 +4,6 @@ import argparse
 import multiprocessing
 import resource
 import sys
-import time
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
@@ -29,17 +28,16 @@ def planted() -> Graph:
     return Graph(Adjacency.from_edges(source, target, None, NODES), x)
 
 
-def measure(name: str) -> tuple[int, float, int | None]:
-    """Fit for an epoch of each stage. Returns peak bytes, CPU seconds and the batch size."""
+def measure(name: str) -> tuple[int, int | None]:
+    """Fit for an epoch of each stage. Returns peak bytes and the batch size."""
     method, graph = get_method(name), planted()
     small = {"epochs": 1, "pretrain_epochs": 1, "hidden_channels": WIDTH, "max_batches": None}
     settings = method.settings({key: small[key] for key in small.keys() & method.defaults.keys()})
-    start = time.process_time()
     output = method.procedure(settings, Runtime(progress=False)).fit(graph, CLUSTERS)
     assert np.isfinite(output.embedding).all()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     peak *= 1 if sys.platform == "darwin" else 1024
-    return peak, time.process_time() - start, output.details.get("batch_size")
+    return peak, output.details.get("batch_size")
 
 
 def main() -> None:
@@ -51,16 +49,16 @@ def main() -> None:
     for name in names:
         # A fork saves importing torch again. The child's peak still counts the libraries it uses.
         with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
-            peak, seconds, batch = pool.submit(measure, name).result()
+            peak, batch = pool.submit(measure, name).result()
         within = "yes" if peak <= LIMIT else "**no**"
-        rows.append([f"`{name}`", f"{peak / 2**30:.2f}", within, batch or "all", f"{seconds:.1f}"])
+        rows.append([f"`{name}`", f"{peak / 2**30:.2f}", within, batch or "all"])
         print(*rows[-1], file=sys.stderr)
     body = (
         f"One epoch of each stage and the embedding, on a planted graph of {NODES:,} nodes, "
         f"{EDGES:,} edges and {WIDTH} features, at width {WIDTH} with {CLUSTERS} clusters. The "
         "peak is the resident memory of the whole process, the graph and the libraries included."
     )
-    header = ["Method", "Peak, GiB", "Within 4 GiB", "Nodes per step", "CPU s"]
+    header = ["Method", "Peak, GiB", "Within 4 GiB", "Nodes per step"]
     publish("method_memory", "Memory of every method", f"{body}\n\n{table(header, rows)}")
 
 

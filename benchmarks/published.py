@@ -7,7 +7,6 @@ Each finished run is appended to a scratch file, so an interrupted sweep goes on
 import argparse
 import json
 import tempfile
-import time
 import warnings
 from importlib.resources import files
 from pathlib import Path
@@ -67,27 +66,24 @@ def run(key: str, method: str, settings: dict, seed: int) -> dict:
     data = pyagc.read_graph(data_dir() / GRAPHS[key][1])
     if method not in OURS:
         data = NormalizeFeatures()(data)
-    start = time.process_time()
     model = pyagc.GraphClusterer(
         n_clusters=int(data.y.max()) + 1, method=method, settings=settings, random_state=seed
     ).fit(data)
     scores = {name: 100 * model.metrics_[name] for name in ("nmi", "acc", "ari")}
-    return {**scores, "seconds": time.process_time() - start, "epochs": len(model.history_)}
+    return {**scores, "epochs": len(model.history_)}
 
 
 def row(key: str, method: str, runs: list[dict]) -> list[str]:
     """A method's line of the table."""
-    nmi, acc, ari, seconds = (
-        np.mean([run[name] for run in runs]) for name in ("nmi", "acc", "ari", "seconds")
-    )
+    nmi, acc, ari = (np.mean([run[name] for run in runs]) for name in ("nmi", "acc", "ari"))
     spread = f" ± {np.std([run['nmi'] for run in runs], ddof=1):.1f}" if len(runs) > 1 else ""
     theirs = ["", "", "", ""]
     if method in PUBLISHED:
         target, deviation, *others = PUBLISHED[method][key]
         within = "yes" if nmi >= target - max(2, 2 * deviation) else "**no**"
         theirs = [f"{target:.1f} ± {deviation:.1f}", within, *(f"{x:.1f}" for x in others)]
-    ours = f"{nmi:.1f}{spread}", f"{acc:.1f}", f"{ari:.1f}", f"{seconds:.1f}"
-    return [f"`{method}`", ours[0], *theirs[:2], ours[1], theirs[2], ours[2], theirs[3], ours[3]]
+    ours = f"{nmi:.1f}{spread}", f"{acc:.1f}", f"{ari:.1f}"
+    return [f"`{method}`", ours[0], *theirs[:2], ours[1], theirs[2], ours[2], theirs[3]]
 
 
 def main() -> None:
@@ -119,7 +115,7 @@ def main() -> None:
                     print(key, method, job[3], f"NMI {result['nmi']:.1f}", flush=True)
             if runs := [done[name] for name in map(json.dumps, jobs) if name in done]:
                 rows.append([*row(key, method, runs), len(runs)])
-        page += [f"## {title}", table([*header, "CPU s", "Seeds"], rows)]
+        page += [f"## {title}", table([*header, "Seeds"], rows)]
     publish("published", "The published methods, reproduced", "\n\n".join(page))
 
 
