@@ -64,11 +64,11 @@ def test_equals_pyg_on_values_and_gradients(name, options):
     assert all(isinstance(a, type(b)) for a, b in zip(ours.convs, theirs.convs, strict=True))
 
 
-@pytest.mark.parametrize("kind", ["gcn", "sage", "gin", "gat"])
+@pytest.mark.parametrize("kind", KINDS)
 def test_no_message_is_made_for_each_edge(kind, monkeypatch):
     model, data = make(kind), graph()
     monkeypatch.setattr(type(model.convs[0]), "propagate", None)
-    assert model(data.x, data.edge_index).shape == (20, 4)
+    assert model(**data.to_dict()).shape == (20, 4)
 
 
 def test_residual_pre_linear_and_act_last():
