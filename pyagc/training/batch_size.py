@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch_geometric.data import Data
 
 from pyagc.graph import Adjacency, Graph
+from pyagc.utils.devices import free_device_memory
 from pyagc.utils.errors import InputError
 from pyagc.utils.memory import check_fits, free_memory
 from pyagc.utils.runtime import Runtime
@@ -90,10 +91,7 @@ def batch_extent(
 
 def _free_on_device(runtime: Runtime) -> int:
     if runtime.device.startswith("cuda"):
-        device = runtime.device
-        # What torch keeps of earlier work looks used to the driver, but serves the next.
-        cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
-        return torch.cuda.mem_get_info(device)[0] + cached
+        return free_device_memory(runtime.device)
     ranks_here = int(os.environ.get("LOCAL_WORLD_SIZE", "1"))
     return min(free_memory(runtime.memory_limit), free_memory(None) // ranks_here)
 
