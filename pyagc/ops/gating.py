@@ -188,7 +188,7 @@ def _backward(
     standard = np.empty(width, terms.dtype)
     for i in range(start, stop):
         fill_mask(mask, i * width, factor)
-        mean, scale, sums = moments[i, 0], moments[i, 1], d_terms[i // GRAIN]
+        mean, scale, part = moments[i, 0], moments[i, 1], np.uintp(i // GRAIN)
         if columns is not None:
             for j in range(width):
                 standard[j] = (widened(z[i, j]) - columns[0, j]) * columns[1, j]
@@ -208,9 +208,9 @@ def _backward(
         shift, tilt = shift / real(width), tilt / real(width)
         for j in range(width):
             d_out = widened(grad[i, j])
-            sums[_SCALE, j] += d_out * normed[j]
-            sums[_SHIFT, j] += d_out
-            sums[_BETA, j] += d_out * u[j]
+            d_terms[part, _SCALE, j] += d_out * normed[j]
+            d_terms[part, _SHIFT, j] += d_out
+            d_terms[part, _BETA, j] += d_out * u[j]
         for j in range(width):
             d_normed = widened(grad[i, j]) * terms[_SCALE, j]
             d_product[j] = (d_normed - shift - normed[j] * tilt) * scale
@@ -223,8 +223,8 @@ def _backward(
             factor[j] *= d_u + widened(grad[i, j]) * terms[_BETA, j]
         if columns is not None:
             for j in range(width):
-                sums[_Z_SCALE, j] += factor[j] * standard[j]
-                sums[_Z_SHIFT, j] += factor[j]
+                d_terms[part, _Z_SCALE, j] += factor[j] * standard[j]
+                d_terms[part, _Z_SHIFT, j] += factor[j]
         for j in range(width):
             value = factor[j]
             if columns is not None:

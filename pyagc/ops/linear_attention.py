@@ -137,7 +137,7 @@ def _backward(
 ) -> None:
     real, (heads, width) = totals.dtype.type, totals.shape
     for i in range(start, stop):
-        sums = d_totals[i // GRAIN]
+        part = np.uintp(i // GRAIN)
         for head in range(heads):
             weight = along = real(0)
             for c in range(width):
@@ -149,4 +149,4 @@ def _backward(
                 through = widened(grad[i, head, c]) * scale + d_weight * totals[head, c]
                 d_queries[i, head, c] = narrowed(through, d_queries)
             for c in range(width):
-                sums[head, c] += d_weight * widened(queries[i, head, c])
+                d_totals[part, head, c] += d_weight * widened(queries[i, head, c])

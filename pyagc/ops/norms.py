@@ -28,11 +28,11 @@ def column_moments(x: Tensor) -> Tensor:
 def _moments(start: int, stop: int, x: np.ndarray, sums: np.ndarray) -> None:
     """Sums of the distances from the first row, and of their squares: these cancel little."""
     for i in range(start, stop):
-        offsets, squares = sums[i // GRAIN, 0], sums[i // GRAIN, 1]
+        part = np.uintp(i // GRAIN)
         for j in range(x.shape[1]):
             distance = np.float64(widened(x[i, j]) - widened(x[0, j]))
-            offsets[j] += distance
-            squares[j] += distance * distance
+            sums[part, 0, j] += distance
+            sums[part, 1, j] += distance * distance
 
 
 @eager
@@ -124,7 +124,7 @@ def _backward(
     real, width = terms.dtype.type, x.shape[1]
     normed, d_out = np.empty(width, terms.dtype), np.empty(width, terms.dtype)
     for i in range(start, stop):
-        mean, scale, sums = moments[i, 0], moments[i, 1], d_terms[i // GRAIN]
+        mean, scale, part = moments[i, 0], moments[i, 1], np.uintp(i // GRAIN)
         for j in range(width):
             normed[j] = (widened(x[i, j]) - mean) * scale
             d_out[j] = widened(grad[i, j])
@@ -132,7 +132,7 @@ def _backward(
             for j in range(width):
                 through = d_out[j] * (normed[j] * terms[0, j] + terms[1, j])
                 d_h[i, j] = narrowed(through, d_h)
-                sums[2, j] += through
+                d_terms[part, 2, j] += through
             for j in range(width):
                 d_out[j] *= widened(h[i, j]) + terms[2, j]
         shift = tilt = real(0)
@@ -141,7 +141,7 @@ def _backward(
             tilt += d_out[j] * terms[0, j] * normed[j]
         shift, tilt = shift / real(width), tilt / real(width)
         for j in range(width):
-            sums[0, j] += d_out[j] * normed[j]
-            sums[1, j] += d_out[j]
+            d_terms[part, 0, j] += d_out[j] * normed[j]
+            d_terms[part, 1, j] += d_out[j]
         for j in range(width):
             d_x[i, j] = narrowed((d_out[j] * terms[0, j] - shift - normed[j] * tilt) * scale, d_x)

@@ -78,10 +78,10 @@ def sum_rows(
     The columns of `table` and of `out` are divided among the heads.
     """
     channels, total = table.shape[1] // len(values), np.empty(table.shape[1], values.dtype)
-    for i in range(start, stop):
-        span = np.intp(indptr[i]), np.intp(indptr[i + 1])
-        for head in range(len(values)):
-            column, end, weights = head * channels, (head + 1) * channels, values[head]
+    for head in range(len(values)):
+        weights, first, end = values[head], head * channels, (head + 1) * channels
+        for i in range(start, stop):
+            span, column = (np.intp(indptr[i]), np.intp(indptr[i + 1])), first
             while column + _WIDE <= end:
                 _wide_strip(table, indices, weights, span, column, total)
                 column += _WIDE
@@ -90,5 +90,5 @@ def sum_rows(
                 column += _NARROW
             for last in range(column, end):
                 _one_column(table, indices, weights, span, last, total)
-        for c in range(len(total)):
-            out[i, c] = narrowed(total[c], out)
+            for c in range(np.uintp(first), np.uintp(end)):
+                out[i, c] = narrowed(total[c], out)
