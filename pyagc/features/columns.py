@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from pyagc.features import headings, values
 from pyagc.features.dates import day_order, to_dates
-from pyagc.features.roles import SAMPLE_ROWS, guess_role, tag_separator
+from pyagc.features.roles import SAMPLE_ROWS, guess_role, holds_dicts, tag_separator
 from pyagc.features.stated import ColumnOptions, named_columns, stated_roles
 from pyagc.graph import Column, ReadInfo
 from pyagc.graph.read_info import DESCRIBE_ONLY
@@ -22,6 +22,7 @@ _SEPARATORS = ";|,"
 # So many columns of a kind are asked for the spelling that is usual in their table.
 _MAX_WITNESSES = 100
 _MAX_LISTED = 20
+_WORDED = ("tags", "text", "category", "identifier")
 
 
 def _commonest_separator(text: pa.Array) -> str:
@@ -160,6 +161,12 @@ def read_columns(
                 typed[name] = series
         elif role == "dropped" and name not in stated:
             info.note(f"Column {quote(name)} is not used: it holds {reason}.", warning=True)
+        if role in _WORDED and name not in stated and holds_dicts(column):
+            info.note(
+                f"Column {quote(name)} holds dicts, whose attributes are not read apart. Give each "
+                "a column of its own, as pandas.json_normalize does.",
+                warning=True,
+            )
         if name in described and spec.used:
             spec = Column(name, DESCRIBE_ONLY, f"read as {role}", reading | {"kind": role})
         elif name in described:

@@ -23,6 +23,7 @@ _DISTINCT_NAMES, _DISTINCT_TEXT = 0.6, 1 / 3
 _MOST_DISTINCT_WORDS = 0.5  # Words recur if there are so few for each distinct cell.
 _LEAST_CONTACT_NUMBER = 1000
 _VECTOR = r"^\[[-+\d\se,]*\.[-+\d\se,.]*\]$"
+_DICT = r"""^\{\s*['"][^'"]*['"]\s*:.*\}$"""
 # Each number and each date holds one of these.
 _OF_A_NUMBER = (*"0123456789", "inf")
 _VECTORS = "dropped", "lists of numbers; pass them as ready-made features"
@@ -36,6 +37,12 @@ _NAME_WORDS = {"name", "label", "email", "url", "uri", "address"}
 
 def _mostly(valid: np.ndarray) -> bool:
     return valid.mean() >= _MOSTLY or (len(valid) > _TINY_COLUMN and (~valid).sum() == 1)
+
+
+def holds_dicts(column: pa.Array) -> bool:
+    """Whether most cells hold several attributes each, as in ``{'age': 31, 'team': 'red'}``."""
+    cells = values.present(column[:_FEW_ROWS]).drop_null()
+    return bool(values.flags(pc.match_substring_regex(cells, _DICT)).sum() > len(cells) / 2)
 
 
 def tag_separator(text: pa.Array) -> str | None:

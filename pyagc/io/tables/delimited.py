@@ -28,15 +28,11 @@ from pyagc.io.tables.dialect import (
 from pyagc.io.tables.foreign import check_is_table
 from pyagc.io.tables.header import Row, Start, column_names, find_start, trimmed, usual
 from pyagc.io.tables.margins import is_footer, is_rule, is_total, without_units
+from pyagc.io.tables.rewrites import Rewrite, find_rewrite
 from pyagc.io.tables.table import Chunk, Table
 from pyagc.utils.errors import InputError, quote
 from pyagc.utils.spelling import spell
 
-# networkx ends each row with the edge's attributes as a dict.
-_NETWORKX_DICT = re.compile(r"([ \t,;|])\{(?:'.*)?\}$")
-_NETWORKX_WEIGHT = re.compile(rb"\{'(?:.*, ')?weight': (?:np\.\w+\()?([^,)}]+).*\}$", re.MULTILINE)
-_NETWORKX_NUMBER = re.compile(r"[{ ]'(\w+)': (?:np\.\w+\()?\d")
-_NETWORKX_REST = re.compile(rb"([ \t,;|])\{(?:'.*)?\}$", re.MULTILINE)
 # The first lines are those that hold many rows, or a few long ones, or else so many bytes.
 _FEW_ROWS, _FEW_ROWS_BYTES, _MAX_START_BYTES = 5, 2**18, 2**21
 _LINE_FEED = ord("\n")
@@ -47,42 +43,18 @@ class TextTable:
 
     def __init__(self, path: Path, options: ReadOptions, info: ReadInfo) -> None:
         self.path, self.options, self.info = path, options, info
-        self._networkx: bytes | None = None
+        self._rewrite: Rewrite | None = None
         self.lines = self._first_lines()
-        data = [(n, line) for n, line in enumerate(self.lines, 1) if line[:1] not in ("", "#")]
-        if data and all(self._ends_in_dict(*row) for row in data):
-            self._networkx = rb"\g<1>1" if any("'weight': " in line for _, line in data) else b""
-            self._note_attributes("\n".join(line for _, line in data))
+        self._rewrite = find_rewrite(path, self.lines, options, info)
+        if self._rewrite:
             self.lines = self._first_lines()
         self.dialect = sniff(self.lines, options)
         if self.lines and re.fullmatch(r'"?sep=."?', self.lines[0]):
             self.lines[0] = ""
 
-    def _note_attributes(self, rows: str) -> None:
-        """Name the numbers in networkx's dicts that might have been meant as the weights."""
-        names = sorted(filter(headings.weight_rank, set(_NETWORKX_NUMBER.findall(rows))))
-        if names and "weight" not in names:
-            self.info.note(
-                f"The edges of {self.path.name} have no 'weight', and {quote(names[0])} is not "
-                "used. To weigh them by it, name it in the data argument of write_edgelist.",
-                warning=True,
-            )
-
-    def _ends_in_dict(self, number: int, line: str) -> bool:
-        """Whether a line is two ids and a dict, as networkx writes an edge."""
-        if not line.endswith("}") or not (found := _NETWORKX_DICT.search(line)):
-            return False
-        ends = line[: found.start()].split(found[1])
-        if len(ends) > 2 and found[1] == " " and not re.search(r"[\t,;|]", " ".join(ends)):
-            problem = f"the ids in {quote(line)} hold spaces, which also separate them"
-            raise file_error(self.path, number, problem, "Write the edges with delimiter='\\t'")
-        return len(ends) == 2
-
     def _blocks(self, size: int = text.BLOCK_BYTES) -> Iterator[tuple[int, bytes]]:
         for number, block in text.blocks(self.path, self.options.encoding, self.info, size):
-            if self._networkx is not None:
-                block = _NETWORKX_REST.sub(self._networkx, _NETWORKX_WEIGHT.sub(rb"\1", block))
-            yield number, block
+            yield number, self._rewrite(block) if self._rewrite else block
 
     def _first_lines(self) -> list[str]:
         lines: list[str] = []

@@ -66,7 +66,20 @@ def _has_key(table: Table) -> bool:
     key, source, target = (values.present(c[:_SAMPLE_ROWS]) for c in table.sample.columns[:3])
     if target.null_count or not len(key.unique()) == len(key) > len(source.unique()):
         return False
-    return are_peers or _count_shared_names(source, target) >= _MANY_SHARED
+    if are_peers or _count_shared_names(source, target) >= _MANY_SHARED:
+        return True
+    # As in id,u,v,w, while id,a,b,c names three measures.
+    is_lettered = all(len(name) == 1 for name in names[1:3]) and not {"c", "k"} & set(names)
+    return is_lettered and _are_numbered_ends(source, target)
+
+
+def _are_numbered_ends(source: pa.Array, target: pa.Array) -> bool:
+    """Whether columns share many whole numbers but never in a row, as measures would by chance."""
+    first, second = as_integers(source), as_integers(target)
+    if first is None or second is None or (first == second).any():
+        return False
+    shared = len(np.intersect1d(first, second))
+    return shared >= max(_MANY_SHARED, _LEAST_SHARED_PART * len(np.unique(first)))
 
 
 def _count_shared_names(first: pa.Array, second: pa.Array) -> int:

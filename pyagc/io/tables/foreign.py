@@ -62,12 +62,17 @@ _TEXT = {
     "N-Triples": (rf"{_TERM}\s+{_TERM}\s[^\n]*\. *\n", ".nt .nq"),
     "HTML": (r"(?:<\?[^>]*>\s*)?<(?:!doctype html|html\b|(?:table|body|div)[ >])", ".html .htm"),
     "XGMML": (r"(?:<[?!][^>]*>\s*)*<graph[\s>]", ".xgmml"),
+    "a printed sparse matrix": (r"<\w[\w ]* sparse (?:matrix|array) of ", ""),
     "XML": (r"<[?!]|<\w[^<>]*>\s*<[\w/!]", ".xml .rdf .owl .gxl .svg"),
     "JSON": (
         r"""\{\s*["'}]|\[\s*(?:\{|\[(?![a-z]))|\[\s*\n""",
         ".json .jsonl .ndjson .geojson .cyjs .cx .cx2",
     ),
-    "bracketed pairs": (r"(?:[\[({][^\n\])}]*+[\])}],? *\n){2}|\{\d+:", ""),
+    "bracketed pairs": (
+        r"(?:[\[({][^\n\])}]*+[\])}],? *\n){2}|\{\d+:"
+        r"|(?: *+\([^\n(),]++, [^\n(),]++\):?[ \t]++(?:[-+\d.e]++|true)\n){2}",
+        "",
+    ),
     "YAML": (
         r"---\n(?:- |[\w-]+:\s)|- +(?:[-\[{]|[\w-]+: )"
         r"|(?:[\w-]+: [^\n]*+\n)*[\w-]+:(?: *\n(?: *- | +[\w-]+:\s)| +[\[{])",

@@ -23,6 +23,7 @@ _ROWS_FOR_DIGITS, _ROWS_FOR_FORMS = 5, 8
 _IDS_PER_FORM = 3
 _FORM_LETTERS = 50
 _MOSTLY = 0.9
+_BOOLEANS = {"true", "false"}
 # A run 0,1,2… that is longer than this is no edge with its weight and time.
 _MAX_EDGE_CELLS = 4
 _WEIGHTED_EDGE_CELLS = 3
@@ -124,6 +125,8 @@ def looks_like_header(first: list[str], body: list[list[str]]) -> bool:
             # One text id among numeric ids is less telling than a name above a measure.
             weight = 1 if i < ENDS else _VOTES_OF_A_MEASURE
             votes += -1 if is_number(cell) else weight
+        elif _BOOLEANS.issuperset(map(str.lower, below)):
+            votes += cell.lower() not in _BOOLEANS
         elif len(below) >= _ROWS_FOR_DIGITS and all("0" in shape for shape in shapes):
             votes += "0" not in _shape(cell)
     if ends & set(first[:2]):

@@ -31,6 +31,7 @@ _FOOTER = re.compile(
 # What stands in a row of units under a column that has none.
 _NO_UNIT = re.compile(r"[(\[].*[)\]]|#|units?:?|einheit|id|name|text|str(?:ing)?|int(?:eger)?")
 _RULE = re.compile(r":?[-=]*:?")
+_DESCRIBED = ["count", "mean", "std", "min", "25%", "50%", "75%", "max"]
 _ROWS_TO_COMPARE = 100
 # Sums may be followed by means and medians.
 _MOST_TOTALS = 3
@@ -87,6 +88,16 @@ def without_totals(table: Table, chunk: Chunk, totals: np.ndarray, info: ReadInf
         note = f"{table.unit.title()} {line} of {table.title} holds totals and was left out."
         info.note(note, warning=True)
     return chunk.select(~left_out)
+
+
+def without_statistics(table: Table, chunk: Chunk, info: ReadInfo) -> Chunk:
+    """`chunk` without the rows of ``DataFrame.describe`` at its end."""
+    end = len(chunk.lines) - len(_DESCRIBED)
+    if end < 1 or values.as_text(chunk.columns[0][end:]).to_pylist() != _DESCRIBED:
+        return chunk
+    where = f"{table.unit.title()}s {chunk.lines[end]} to {chunk.lines[-1]} of {table.title}"
+    info.note(f"{where} hold statistics and were left out.", warning=True)
+    return Chunk([column[:end] for column in chunk.columns], chunk.lines[:end])
 
 
 def without_footer(table: Table, chunk: Chunk, known: pa.Array | None, info: ReadInfo) -> Chunk:

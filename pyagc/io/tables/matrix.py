@@ -63,6 +63,8 @@ def ties(table: Table) -> str | None:
     corner = _corner(sample.columns[named:])
     if not (corner >= 0).all() or corner.all() or not corner.any():
         return None
+    if len(corner) == ENDS and corner[-1].all() and table.names[0] != "index":
+        return None  # a target, and a weight that is never 0
     if not named and len(corner) < _EDGE_COLUMNS and len(sample.lines) <= PAIRS_OF_TWO:
         return None
     if np.isin(corner, (0, 1)).all():

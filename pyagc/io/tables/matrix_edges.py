@@ -45,6 +45,12 @@ def _one_side(rows: pa.Array, columns: pa.Array) -> pa.Array:
     return columns if are_words and first_of_run(rows) is not None else rows
 
 
+def _lists_both_kinds(rows: pa.Array, columns: pa.Array, numbers: np.ndarray) -> bool:
+    """Whether a matrix has all nodes on each side: it is symmetric and has no self loops."""
+    is_mirrored = rows.equals(columns) and np.array_equal(numbers, numbers.T)
+    return is_mirrored and not numbers.diagonal().any()
+
+
 def _sides(
     table: Table, rows: pa.Array, columns: pa.Array, named: bool, two_mode: bool, info: ReadInfo
 ) -> tuple[pa.Array, pa.Array, pa.Array]:
@@ -79,8 +85,11 @@ def split_matrix(table: Table, options: ReadOptions, info: ReadInfo) -> tuple[Ta
     if n == len(body) and not (named and table.has_header):
         rows = columns = rows if named else columns
     both = named and table.has_header
-    rows, columns, ids = _sides(table, rows, columns, both, options.bipartite, info)
     cells, numbers = entries(body, options.decimal)
+    two_mode = options.bipartite and not _lists_both_kinds(rows, columns, numbers)
+    if options.bipartite and not two_mode:
+        info.note(f"{table.title} is symmetric, so its rows and columns are the same nodes.")
+    rows, columns, ids = _sides(table, rows, columns, both, two_mode, info)
     is_paired = both and rows is columns and (find(table.names[1:], whole.columns[0]) < 0).all()
     if is_paired and numbers.diagonal().any() and (numbers != numbers.T).any():
         info.note(

@@ -31,6 +31,7 @@ from pyagc.io.tables.margins import (
     last_rows,
     warn_of_totals,
     without_footer,
+    without_statistics,
     without_totals,
 )
 from pyagc.io.tables.sources import open_table
@@ -40,6 +41,7 @@ from pyagc.utils.spelling import spell
 
 _LEAST_SHARED = 0.2
 _FEW_ROWS, _FIRST_COLUMNS = 200, 50
+_COUNTS = ("count", "Count", "COUNT")
 # Formats whose nodes are rows, which one program counts from 0 and another from 1.
 _MATRICES = ("mtx", "matlab", "adjacency matrix")
 
@@ -115,7 +117,8 @@ def _without_totals(table: Table, chunk: Chunk, known: pa.Array | None, info: Re
     cells = (values.present(column.take(last)).to_pylist() for column in chunk.columns[:2])
     labels = [next(filter(None, row), None) for row in zip(*cells, strict=True)]
     totals = [
-        is_total(label) and (known is None or find([label], known)[0] < 0) for label in labels
+        (is_total(label) or label in _COUNTS) and (known is None or find([label], known)[0] < 0)
+        for label in labels
     ]
     run = last[[all(totals[at:]) for at in range(len(totals))]]
     return chunk if len(run) == len(chunk.lines) else without_totals(table, chunk, run, info)
@@ -173,7 +176,8 @@ def read_nodes(table: Table, options: ReadOptions, info: ReadInfo, known: pa.Arr
     if known is not None and [name.lower() for name in table.names[:2]] == ["source", "target"]:
         remedy = f"Pass the edges first, and the table of nodes with {spell('nodes')}"
         raise table.error(None, "it lists edges, but was given as the node table", remedy, "nodes")
-    chunk = _without_totals(table, without_footer(table, table.whole(), known, info), known, info)
+    chunk = without_footer(table, table.whole(), known, info)
+    chunk = _without_totals(table, without_statistics(table, chunk, info), known, info)
     if not len(chunk.lines):
         raise table.error(None, "it has a header but no rows", "Check that it was saved whole")
     if table.path is not None and table.path not in info.files:

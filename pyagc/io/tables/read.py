@@ -28,6 +28,7 @@ from pyagc.io.tables.nodes import join_nodes, open_nodes, read_nodes, stack
 from pyagc.io.tables.pair import EdgeTables
 from pyagc.io.tables.sources import open_table
 from pyagc.io.tables.table import Source, Table, to_frame
+from pyagc.io.tables.tuples import with_pairs_split
 from pyagc.utils.spelling import spell
 
 SHAPES = ("edges", "nodes", "adjlist", "matrix")
@@ -113,6 +114,8 @@ def open_tables(
         table = first if isinstance(first, Table) else open_table(first, options, info)
     if shape not in ("edges", "nodes"):
         table = with_names_first(table)
+    if shape not in ("nodes", "matrix") and not (options.source_column or options.id_column):
+        table = with_pairs_split(table, info)
     if shape not in SHAPES:
         shape = shapes.shape_of(table, options, info, label, beside_nodes=bool(found))
     if shape == "apoc":

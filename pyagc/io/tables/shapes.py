@@ -47,9 +47,9 @@ def _is_measure(cells: pa.Array) -> bool:
 
 
 def _are_marks(columns: list[pa.Array]) -> bool:
-    """Whether several columns hold only 0 and 1, as where people meet events."""
-    numbers = (values.to_numbers_either_way(column[:_SAMPLE_ROWS]) for column in columns)
-    return len(columns) > 1 and all(np.isin(column, (0, 1)).all() for column in numbers)
+    """Whether several columns hold only 0 and 1, or booleans, as where people meet events."""
+    truths = (values.to_booleans(column[:_SAMPLE_ROWS]) for column in columns)
+    return len(columns) > 1 and all(np.isfinite(column).all() for column in truths)
 
 
 def _is_named_beside_numbers(table: Table) -> bool:
@@ -74,7 +74,7 @@ def _shape_by_values(table: Table) -> tuple[str, bool]:
     if at and not headings.endpoints(header) and _is_named_beside_numbers(table):
         return "nodes", len(header) - at > _MAX_EDGE_COLUMNS and ties(table) is None
     are_flags = len(first) > PAIRS_OF_TWO and _are_marks([first, second])
-    if are_flags and len(header) - at > ENDS and not headings.endpoints(header):
+    if are_flags and (table.has_header or len(header) > ENDS) and not headings.endpoints(header):
         return "nodes", False  # As edges, the rows would all join the same two nodes.
     unique = len(first.unique()) == len(first)
     named_rows = unique and as_integers(first) is None
@@ -179,30 +179,36 @@ def shape_of(
     shape, sure = _shape_by_values(table)
     if cells == "marks" and shape == "edges":  # which could join only two nodes
         shape, sure = "nodes", False
+    _note_guess(table, shape, sure, cells is not None, info)
+    return shape
+
+
+def _note_guess(table: Table, shape: str, sure: bool, may_be_matrix: bool, info: ReadInfo) -> None:
+    """Say, in one warning at most, what else the rows that were read as `shape` could be."""
+    header, doubts = table.names, []
     if shape == "nodes" and (pair := node_kinds.parties(header)):
         source, target = (header[at] for at in pair)
-        info.note(
+        doubts.append(
             f"The rows of {table.title} were read as nodes. If each joins a {quote(source)} to a "
             f"{quote(target)}, pass {spell('source_column', source)}, "
             f"{spell('target_column', target)} and {spell('bipartite', True)}; if not, "
-            f"{spell('format', 'nodes')}.",
-            warning=True,
+            f"{spell('format', 'nodes')}."
         )
     elif not sure:
         other = "nodes" if shape == "edges" else "edges"
-        info.note(
+        doubts.append(
             f"The rows of {table.title} were read as {shape}, by a guess from the columns "
             f"{', '.join(map(quote, header[:_MOST_LISTED]))}. If they are {other}, pass "
-            f"{spell('format', other)}.",
-            warning=True,
+            f"{spell('format', other)}."
         )
-    if cells and shape == "nodes":
-        info.note(
+    is_doubtful = bool(doubts)
+    if may_be_matrix and shape == "nodes":
+        doubts.append(
             f"If the cells of {table.title} are edges, pass {spell('format', 'matrix')}, and "
-            f"{spell('bipartite', True)} if its rows and columns are two kinds of node.",
-            warning=not sure,
+            f"{spell('bipartite', True)} if its rows and columns are two kinds of node."
         )
-    return shape
+    if doubts:
+        info.note(" ".join(doubts), warning=is_doubtful)
 
 
 def split_apoc(table: Table) -> tuple[Table, Table]:

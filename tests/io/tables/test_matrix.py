@@ -105,3 +105,15 @@ def test_blanks_and_booleans_in_a_matrix_without_names(tmp_path, weighted):
     frame = frame.replace(0, np.nan) if weighted else frame > 0
     text = frame.to_csv(index=False, header=False)
     assert edges_of(load(tmp_path, text)) == expected(NUMBERED, weighted)
+
+
+@pytest.mark.parametrize("labelled", [True, False])
+def test_bipartite_does_not_double_a_symmetric_matrix(tmp_path, labelled):
+    frame = nx.to_pandas_adjacency(nx.davis_southern_women_graph())
+    text = frame.to_csv(index=labelled, header=labelled)
+    assert edges_of(load(tmp_path, text, bipartite=True)) == edges_of(load(tmp_path, text))
+
+
+def test_bipartite_edges_to_two_numbered_targets_stay_edges(tmp_path):
+    graph = load(tmp_path, "who,room,visits\nann,0,1\nbo,1,1\ncy,0,1\n", bipartite=True)
+    assert set(edges_of(graph)) == {("0", "ann"), ("1", "bo"), ("0", "cy")}
