@@ -13,7 +13,7 @@ from pyagc.partition.memberships import Overlap
 from pyagc.partition.overlap import UNKNOWN
 from pyagc.partition.result import Partition
 from pyagc.partition.steering.hints import Hints
-from pyagc.partition.steering.taught import TaughtView, side_by_side
+from pyagc.partition.steering.taught import TaughtView, with_columns
 from pyagc.utils.state import State
 
 
@@ -117,7 +117,7 @@ class Curation:
         """The curation that gave `state`, of the clusters that were `found` in `embedding`."""
         meta = state.meta
         if "taught" in meta:
-            embedding = side_by_side(embedding, state.arrays["taught_columns"], memory_limit)
+            embedding = with_columns(embedding, state.arrays["taught_columns"], memory_limit)
         listed = meta["edits"]
         return cls(
             Partition.from_state(state.part("partition").restored(found.state())),

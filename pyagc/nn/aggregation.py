@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 from torch_geometric.nn import aggr
 
-from pyagc.nn.edge_network import is_unwatched
 from pyagc.ops.messages import Messages, Reduction
+from pyagc.ops.torch_internals import is_unwatched
 
 _NAMES = {
     aggr.SumAggregation: "sum",
@@ -60,10 +60,8 @@ def aggregate(messages: Messages, names: Sequence[str]) -> Tensor:
     """The aggregations `names` of each receiver's messages, side by side; zeros if it has none."""
     own = None
     if not messages.steps:  # The receiver's part is then the same in all its messages.
-        own, messages = (
-            messages.target,
-            Messages(messages.edge_index, messages.size, messages.source),
-        )
+        own = messages.target
+        messages = Messages(messages.edge_index, messages.size, messages.source)
     needs = list(dict.fromkeys(kind for name in names for kind in _NEEDS[name]))
     reduced: dict[str, Tensor] = dict(zip(needs, messages.reduce(*needs), strict=True))
     degree = in_degrees(messages)

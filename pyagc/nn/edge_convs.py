@@ -16,10 +16,11 @@ from torch_geometric.utils import add_self_loops, softmax
 
 from pyagc.nn.aggregation import SCALERS, aggregate, aggregation_names, in_degrees
 from pyagc.nn.conv import PROPAGATE, edge_features, is_plain
-from pyagc.nn.edge_network import is_unwatched, layers_of, through
+from pyagc.nn.edge_network import layers_of, through
 from pyagc.ops.adjacency import is_edge_list
 from pyagc.ops.messages import Messages
 from pyagc.ops.pattern import plain_edges
+from pyagc.ops.torch_internals import is_unwatched
 
 
 def _ends(x: Any) -> tuple[Any, Any]:

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn.functional import linear, prelu
 
 from pyagc.ops.messages import Messages
-from pyagc.ops.torch_internals import may_overwrite
+from pyagc.ops.torch_internals import is_unwatched
 
 _LINEAR = (nn.Linear, pyg.Linear)
 _POINTWISE = (
@@ -17,14 +17,6 @@ _POINTWISE = (
     *(nn.Tanh, nn.Sigmoid, nn.Softplus, nn.Hardtanh, nn.Hardswish, nn.Identity),
 )
 _KNOWN = (*_LINEAR, *_POINTWISE, nn.PReLU, nn.BatchNorm1d)
-
-
-def is_unwatched(module: nn.Module) -> bool:
-    """Whether no hook expects `module` or a part of it to be called. A lazy layer has one."""
-    return all(
-        may_overwrite(part) and not getattr(part, "_forward_pre_hooks", True)
-        for part in module.modules()
-    )
 
 
 def layers_of(network: Any) -> list[Any] | None:

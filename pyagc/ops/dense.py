@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from pyagc.ops.kernels import as_array, kernel, needs_twin, suits_kernels, suits_row_kernels
-from pyagc.ops.pages import by_rows, empty, gets_own_pages
+from pyagc.ops.pages import by_rows, empty, worth_keeping
 from pyagc.ops.torch_internals import capturable, is_batched, onednn_linear, transforming
 
 # oneDNN takes about a millisecond to prepare each new shape, so small products are not worth it.
@@ -38,7 +38,7 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
 def _is_tall(x: Tensor, weight: Tensor) -> bool:
     if type(x) is not Tensor or x.dim() != 2 or x.shape[1:] != weight.shape[1:] or transforming():
         return False
-    return gets_own_pages(x, (x.size(0), max(weight.shape))) or _suits_onednn(x, weight)
+    return worth_keeping(x, (x.size(0), max(weight.shape))) or _suits_onednn(x, weight)
 
 
 def _suits_onednn(x: Tensor, weight: Tensor) -> bool:
@@ -66,7 +66,13 @@ class _Linear(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         ctx.save_for_backward(x, weight)
+        ctx.save_for_forward(x, weight)
         return _product(x, weight, bias)
+
+    @staticmethod
+    def jvp(ctx: Any, d_x: Tensor, d_weight: Tensor, d_bias: Tensor | None) -> Tensor:
+        x, weight = ctx.saved_tensors
+        return torch.nn.functional.linear(d_x, weight, d_bias) + x @ d_weight.t()
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:

@@ -92,11 +92,8 @@ class _Masked(torch.autograd.Function):
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, None]:
         (signs,) = ctx.saved_tensors
         if not is_batched(grad):
-            return (
-                _Masked.apply(grad, ctx.mask, None if signs is None else signs.detach()),
-                None,
-                None,
-            )
+            signs = None if signs is None else signs.detach()
+            return _Masked.apply(grad, ctx.mask, signs), None, None
         grad = grad * mask_factors(ctx.mask, grad)
         return grad if signs is None else grad * (signs > 0), None, None
 

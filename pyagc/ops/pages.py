@@ -68,10 +68,19 @@ def _put_back(buffer: np.ndarray) -> None:
         shelf.idle.setdefault(len(buffer), []).append(buffer)
 
 
+def worth_keeping(like: Tensor, shape: tuple[int, ...]) -> bool:
+    """Whether a result of `shape` gets kept memory at times when there is a keeper."""
+    return like.is_cpu and math.prod(shape) * like.element_size() >= _WORTH_KEEPING
+
+
 def gets_own_pages(like: Tensor, shape: tuple[int, ...]) -> bool:
-    """Whether :func:`empty` gives a result of `shape` cheaper memory than torch would."""
-    least = _WORTH_KEEPING if _shelf() else _LARGE
-    return like.is_cpu and math.prod(shape) * like.element_size() >= least
+    """Whether :func:`empty` now gives a result of `shape` cheaper memory than torch would.
+
+    What is saved for a backward pass must not depend on this: activation checkpointing repeats a
+    forward pass later, when the answer may be another.
+    """
+    is_large = math.prod(shape) * like.element_size() >= _LARGE
+    return worth_keeping(like, shape) and (is_large or _shelf() is not None)
 
 
 def empty(like: Tensor, shape: tuple[int, ...]) -> Tensor:

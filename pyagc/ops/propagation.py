@@ -180,7 +180,9 @@ class _Step:
 
     def suits_kernel(self, out: np.ndarray) -> bool:
         """Whether :meth:`by_kernel` can run, and the graph repays the time to compile it."""
-        tables = (each for each in (self.x, self.add, out) if each is not None)
+        tables = [each for each in (self.x, self.add, out) if each is not None]
+        if any(each.shape != (len(self.left), self.x.shape[1]) for each in tables):
+            return False  # The kernel checks no bounds.
         halves = all(each.dtype == np.float16 and each.flags.c_contiguous for each in tables)
         is_worth_it = len(self.indices) >= _KERNEL_EDGES
         return halves and self.x.shape[1] % LINE == 0 and is_worth_it and converts_halves()

@@ -43,10 +43,8 @@ def segment_softmax(values: Tensor, index: Tensor, size: int) -> Tensor:
 
     A group whose values are all minus infinity gets zeros.
     """
-    if not transforming():
-        check_indices(
-            index.long(), size
-        )  # torch_scatter's compiled code would write out of bounds.
+    if not transforming():  # torch_scatter's compiled code would write out of bounds.
+        check_indices(index.long(), size)
     return unchecked_softmax(values, index, size)
 
 

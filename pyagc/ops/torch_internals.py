@@ -108,17 +108,24 @@ def unwrapped(tensor: Tensor) -> Tensor:
 
 def may_overwrite(module: nn.Module) -> bool:
     """Whether what `module` returns may be changed in place: no hook or transform holds it."""
-    return _unwatched(module, _OUTPUT_HOOKS)
+    return _unhooked(module, _OUTPUT_HOOKS)
 
 
-def may_bypass(module: object, kind: type) -> bool:
+def is_unwatched(module: nn.Module) -> bool:
+    """Whether no hook or wrapper expects `module` or a part of it to be called. Lazy layers do."""
+    return all(
+        "forward" not in part.__dict__ and _unhooked(part, _HOOKS) for part in module.modules()
+    )
+
+
+def may_bypass(module: nn.Module, kind: type) -> bool:
     """Whether a kernel may do the work of `module`: it is a plain `kind`, which nobody watches."""
     if torch.compiler.is_compiling():  # A kernel would break the graph.
         return False
-    return type(module) is kind and "forward" not in vars(module) and _unwatched(module, _HOOKS)
+    return type(module) is kind and is_unwatched(module)
 
 
-def _unwatched(module: object, hooks: list[tuple[str, str]]) -> bool:
+def _unhooked(module: object, hooks: list[tuple[str, str]]) -> bool:
     for own, shared in hooks:
         if getattr(module, own, True) or getattr(nn.modules.module, shared, True):
             return False

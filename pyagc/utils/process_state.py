@@ -84,15 +84,21 @@ warning_filter_lock = Lock()
 
 _thread_pools = cache(ThreadpoolController)
 
+
+def _limited_to_one(kind: str) -> AbstractContextManager[object]:
+    """A limit restores every pool that its controller knows, so this one knows only its `kind`."""
+    return _thread_pools().select(user_api=kind).limit(limits=1)
+
+
 #: Keeps BLAS from starting threads within ours.
-one_blas_thread = SharedChange(lambda: _thread_pools().limit(limits=1, user_api="blas"))
+one_blas_thread = SharedChange(lambda: _limited_to_one("blas"))
 
 
 @contextmanager
 def one_thread() -> Iterator[None]:
     """For small work. On busy cores, the pools' threads spin longer than the work takes."""
     # OpenMP's limit belongs to the calling thread, and BLAS's to the process.
-    with one_blas_thread(), _thread_pools().limit(limits=1, user_api="openmp"):
+    with one_blas_thread(), _limited_to_one("openmp"):
         yield
 
 

@@ -192,6 +192,29 @@ def test_a_hook_on_any_part_is_called_as_in_pyg(name, options, kind):
         assert calls(convs[0], path) == calls(convs[1], path)
 
 
+@every_layer
+def test_a_replaced_forward_and_a_global_hook_are_called_as_in_pyg(name, options):
+    inputs, convs = graph(options), twins(name, options, chunked=False)
+
+    def wrapped_calls(conv, path):
+        seen, conv = [], copy.deepcopy(conv)
+        part = conv.get_submodule(path)
+        plain = part.forward
+        part.forward = lambda *args, **kwargs: seen.append(path) or plain(*args, **kwargs)
+        conv(*inputs)
+        return seen
+
+    def hooked_calls(conv):
+        seen = []
+        with nn.modules.module.register_module_forward_pre_hook(lambda *_: seen.append(1)):
+            conv(*inputs)
+        return seen
+
+    assert hooked_calls(convs[0]) == hooked_calls(convs[1])
+    for path, _ in convs[1].named_modules():
+        assert wrapped_calls(convs[0], path) == wrapped_calls(convs[1], path)
+
+
 @pytest.mark.parametrize(("name", "options"), [CASES[0], CASES[7], CASES[12]])
 @pytest.mark.parametrize("index", [-1, NODES])
 @pytest.mark.parametrize("end", [0, 1])

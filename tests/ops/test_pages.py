@@ -3,8 +3,12 @@ import tracemalloc
 
 import pytest
 import torch
+from torch.autograd import forward_ad
+from torch.testing import assert_close
+from torch.utils.checkpoint import checkpoint
 
 from pyagc.encoders import Polynormer
+from pyagc.nn import LinearLayer
 from pyagc.ops import pages
 from tests.ops.twins import awkward_edges
 
@@ -57,3 +61,25 @@ def test_a_model_keeps_memory_only_while_it_trains(end, held):
     else:
         del model
     assert held() - before < size / 2
+
+
+@pytest.mark.parametrize("begins", [True, False])
+def test_a_checkpoint_s_gradients_are_right_if_keeping_begins_or_ends_meanwhile(begins, held):
+    keeper, layer = torch.nn.Identity(), LinearLayer(64, 64)
+    x = torch.randn(5000, 64, requires_grad=True)
+    if not begins:
+        pages.keep_pages(keeper)
+    out = checkpoint(layer, x, use_reentrant=False)
+    (pages.keep_pages if begins else pages.release_pages)(keeper)
+    out.sum().backward()
+    assert_close(x.grad, layer.weight.sum(0).expand_as(x))
+
+
+@pytest.mark.parametrize("bias", [True, False])
+def test_a_product_on_kept_memory_has_forward_derivatives(bias):
+    keeper, layer = torch.nn.Identity(), LinearLayer(64, 64, bias=bias)
+    x, tangent = torch.randn(2, 5000, 64)
+    pages.keep_pages(keeper)
+    with forward_ad.dual_level():
+        out = forward_ad.unpack_dual(layer(forward_ad.make_dual(x, tangent)))
+    assert_close(out.tangent, tangent @ layer.weight.t())

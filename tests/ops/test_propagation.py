@@ -113,3 +113,13 @@ def test_the_neighbours_means_of_some_rows(weighted):
     expected = (twin(graph.adjacency, "rw", 0) @ graph.features)[rows]
     found = neighbour_means(graph.adjacency, graph.features, rows)
     np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("short", ["x", "out", "add"])
+def test_too_few_rows_are_an_error_on_a_large_graph_too(monkeypatch, short):
+    monkeypatch.setattr(propagation, "_KERNEL_EDGES", 0)
+    a = planted().adjacency
+    tables = {name: np.ones((a.n_nodes, 32), np.float16) for name in ("x", "out", "add")}
+    tables[short] = tables[short][:-5]
+    with pytest.raises((RuntimeError, IndexError)):
+        propagate(a.indptr, a.indices, None, **tables)

@@ -1,10 +1,14 @@
 import sys
 import threading
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from types import SimpleNamespace
 
+import torch
+from threadpoolctl import ThreadpoolController, threadpool_limits
+
 from pyagc.utils import process_state
-from pyagc.utils.process_state import Lock, SharedChange
+from pyagc.utils.process_state import Lock, SharedChange, one_thread
 from tests.forks import in_forked_child
 
 
@@ -73,3 +77,18 @@ def test_with_a_mocked_old_openmp_a_child_keeps_to_one_thread(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", SimpleNamespace(set_num_threads=counts.append))
     assert in_forked_child(lambda: counts) == [1, 1]
     assert counts == []
+
+
+def test_a_thread_keeps_its_own_openmp_limit_when_it_leaves_last(monkeypatch):
+    torch.get_num_threads()  # Sets its threads up.
+    monkeypatch.setattr(process_state, "_thread_pools", cache(ThreadpoolController))
+
+    @contextmanager
+    def under_another_limit():
+        with threadpool_limits(1, "openmp"), one_thread():
+            yield
+
+    with threadpool_limits(3, "openmp"):
+        with ExitStack() as stack, held_by_another_thread(under_another_limit):
+            stack.enter_context(one_thread())
+        assert torch.get_num_threads() == 3

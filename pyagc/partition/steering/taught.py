@@ -81,7 +81,7 @@ class TaughtView:
     ) -> np.ndarray:
         """`embedding`, and beside it a column per group."""
         columns = self.scale * softmax(self.logits(embedding, features), axis=1)
-        return side_by_side(embedding, columns, limit)
+        return with_columns(embedding, columns, limit)
 
     def state(self) -> State:
         """What :meth:`from_state` needs."""
@@ -93,7 +93,7 @@ class TaughtView:
         return cls(**state.arrays, scale=state.meta["scale"])
 
 
-def side_by_side(embedding: np.ndarray, columns: np.ndarray, limit: int | None) -> np.ndarray:
+def with_columns(embedding: np.ndarray, columns: np.ndarray, limit: int | None) -> np.ndarray:
     """`embedding` with more `columns`, on disk if the memory `limit` asks for that."""
     n, width = embedding.shape
     wide = allocate((n, width + columns.shape[1]), embedding.dtype, limit)
