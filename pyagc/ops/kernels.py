@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from numba import config
 from torch import Tensor
 
 from pyagc.ops.torch_internals import is_batched, on_torch_threads, transforming
@@ -37,7 +38,7 @@ def suits_row_kernels(*tensors: Tensor) -> bool:
 
 def _all_of_one_type(tensors: Sequence[Tensor], dtypes: Sequence[torch.dtype]) -> bool:
     dtype = tensors[0].dtype
-    if transforming() or dtype not in dtypes:
+    if config.DISABLE_JIT or transforming() or dtype not in dtypes:
         return False
     return all(tensor.is_cpu and tensor.dtype == dtype for tensor in tensors)
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from llvmlite import binding, ir
 from numba import config, types
-from numba.extending import intrinsic
+from numba.extending import intrinsic, overload
 
 LINE = 32  # The float16 values in a line of the cache.
 _INT = ir.IntType(32)
@@ -17,13 +17,20 @@ def _address(context: Any, builder: Any, kind: Any, array: Any, position: Any, o
     return builder.bitcast(builder.gep(start, [position]), of.as_pointer())
 
 
-@intrinsic
-def prefetch(_: Any, array: Any, position: Any) -> Any:
-    """Start to load the value at a `position` in the memory of a contiguous `array`.
+def prefetch(array: Any, position: Any) -> None:
+    """In a kernel, start to load the value at a `position` in the memory of a contiguous `array`.
 
     It is only a hint, so a position outside the array does no harm.
     """
 
+
+@overload(prefetch, inline="always")
+def _compiled_prefetch(array, position):  # type: ignore[no-untyped-def]
+    return lambda array, position: _prefetch(array, position)
+
+
+@intrinsic
+def _prefetch(_: Any, array: Any, position: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = _address(context, builder, array, arguments[0], arguments[1], ir.IntType(8))
         kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
@@ -37,7 +44,8 @@ def prefetch(_: Any, array: Any, position: Any) -> Any:
 def converts_halves() -> bool:
     """Whether kernels may use the functions below, which need x86's F16C."""
     is_for_this_processor = config.CPU_FEATURES is None and config.ENABLE_AVX
-    return bool(is_for_this_processor and binding.get_host_cpu_features().get("f16c"))
+    compiles = is_for_this_processor and not config.DISABLE_JIT
+    return bool(compiles and binding.get_host_cpu_features().get("f16c"))
 
 
 @intrinsic

@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -37,3 +40,17 @@ def test_a_child_compiles_although_another_thread_was_compiling_at_the_fork():
         pool.submit(compile_slowly)
         assert has_begun.wait(60)
         assert in_forked_child(lambda: numba.njit(lambda number: 2 * number)(21)) == 42
+
+
+def test_a_fit_runs_where_numba_is_turned_off():
+    program = """
+import pyagc
+from tests.graphs import planted
+graph = planted(3, 15, 0.6)
+for method, settings in ("auto", {}), ("polynormer", {"epochs": 1}):
+    print(pyagc.GraphClusterer(3, method=method, settings=settings).fit(graph).metrics_["nmi"])
+"""
+    variables = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    run = subprocess.run([sys.executable, "-c", program], env=variables, capture_output=True)
+    assert run.returncode == 0, run.stderr.decode()
+    assert min(map(float, run.stdout.split())) > 0.9
