@@ -16,7 +16,7 @@ _NEARNESS = 0.3  # The spread, in the logarithm of the count, of what is near a 
 _BESIDE = 0.05  # Among many clusters, the best count this near the median replaces it.
 # An open vote is among counts this near, each weighing as this power of its score. It joins two
 # clusters while this share of it would: a little under half, since k-means cuts groups at random.
-_OPEN_NEARNESS, _OPEN_SHARPNESS, _QUORUM = 0.5, 3, 0.4
+_OPEN_NEARNESS, _OPEN_SHARPNESS, _QUORUM = 0.9, 3, 0.4
 _NEGLIGIBLE = 0.02  # Of the heaviest vote.
 _LEAST_SCORE = 1e-30
 _SWEEPS = 3
