@@ -20,9 +20,9 @@ from pyagc.utils.runtime import Runtime
 MOST_LEVELS = 4
 _MOST_VOTED = 200  # A larger given number of clusters is cut by k-means, as one level.
 # The next level is voted by candidates with about _STEP times more, or fewer, clusters; and at
-# least _LEAST_STEP times.
-_STEP, _LEAST_STEP = 1.8, 1.3
-_DISTINCT = 1.15  # It is offered if it ends with at least this many times more, or fewer.
+# least _LEAST_STEP times. With closer steps, equal and unrelated groups get a level above them.
+_STEP, _LEAST_STEP = 2.2, 1.5
+_DISTINCT = 1.25  # It is offered if it ends with at least this many times more, or fewer.
 # A coarser level is plain if merging further costs _LEAP times more. It is at most _MOST_STEP away.
 _LEAP, _MOST_STEP = 1.2, 5
 _LEAST_MEAN_SIZE = 5  # Nodes in a cluster of a finer level.

@@ -37,6 +37,7 @@ from pyagc.utils.state import State
 
 _STEPS = {"fast": 15, "default": 30, "best": 60}
 _LARGE = 100_000  # Nodes. Above, the features are narrower and the second draw repeats less.
+_MANY_EDGES = 1_000_000  # Above these too, it repeats less.
 _WIDTH, _NARROW_WIDTH = 256, 128  # Smoothing finds signal far down the features' spectrum.
 # The most that the edges take beside features that tell the roles too, or have a raised weight.
 _SHARED = 0.5
@@ -280,7 +281,7 @@ class Recipe:
         """
         twin, graph = copy(self), views.graph
         twin.runtime = self.runtime.reseeded("second draw")
-        if graph.n_nodes <= _LARGE and self._search.thorough:
+        if graph.n_nodes <= _LARGE and graph.n_edges <= _MANY_EDGES and self._search.thorough:
             again = replace(views, pooled=None, members=None)
             twin._find_communities(again)
             twin._choose(again, fixed)

@@ -141,7 +141,8 @@ def _run(
         if step == max_iter or (shift <= tol and not refilled):
             break
         shift = _move(sums, counts, spherical, centers, spent)
-    return torch.from_numpy(centers), torch.from_numpy(labels), _inertia(points, centers, labels)
+    inertia = float(_inertia(points, centers, labels))
+    return torch.from_numpy(centers), torch.from_numpy(labels), inertia
 
 
 def lloyd_cpu(
