@@ -203,14 +203,14 @@ class Recipe:
 
     def _choose(self, views: _Views, fixed: dict[str, Any]) -> None:
         """Settle the plan, smoothing the features on the way."""
-        graph, x, runtime = views.graph, views.x, self.runtime
-        self.plan, self._roles = Plan(structure=1.0 if x is None else 0.0), None
-        if x is not None and graph.n_edges:
+        graph, runtime = views.graph, self.runtime
+        self.plan, self._roles = Plan(structure=1.0 if views.x is None else 0.0), None
+        if views.x is not None and graph.n_edges:
             assert views.communities is not None
-            evidence = Evidence.measure(graph, self._modularity, self._chance, x, runtime)
+            evidence = Evidence.measure(graph, self._modularity, self._chance, views.x, runtime)
             if hops := fixed.get("hops", choose_hops(evidence)):
                 z = self._projected(views, hops)[1]
-                evidence.compare(graph.adjacency, views.communities[0], x, z, runtime)
+                evidence.compare(graph.adjacency, views.communities[0], views.x, z, runtime)
             self.evidence, self.plan = evidence, choose_plan(evidence, hops)
         unlike = self.evidence is not None and self.evidence.neighbour_likeness < 0
         no_communities = graph.n_edges > 0 and self.excess <= REAL_COMMUNITIES
@@ -222,7 +222,7 @@ class Recipe:
             self.plan.structure = min(self.plan.structure, _SHARED)
         if self.evidence is not None:
             self.plan = replace(self.plan, **fixed)
-        if x is not None:
+        if views.x is not None:
             self._projection, views.z = self._projected(views, self.plan.hops)
 
     @property
