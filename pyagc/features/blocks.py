@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from pyagc.features import values
+from pyagc.features.single_quotes import all_quoted, with_quotes
 from pyagc.features.svd import main_directions
 from pyagc.features.tfidf import inverse_frequency, tf_idf
 from pyagc.features.values import find
@@ -148,7 +149,8 @@ class CategoryBlock(VectorBlock):
 
     def positions(self, series: pd.Series) -> np.ndarray:
         """The level of each cell, or -1."""
-        return find(values.folded(values.as_text(series)), self.state.meta["terms"])
+        cells, levels = values.as_text(series), self.state.meta["terms"]
+        return find(values.folded(with_quotes(cells) if all_quoted(levels) else cells), levels)
 
     def _vectors(self, series: pd.Series) -> np.ndarray:
         levels, at = self.state.meta["terms"], self.positions(series)

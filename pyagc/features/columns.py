@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from pyagc.features import headings, values
 from pyagc.features.dates import day_order, to_dates
 from pyagc.features.roles import SAMPLE_ROWS, guess_role, holds_dicts, tag_separator
+from pyagc.features.single_quotes import without_quotes
 from pyagc.features.stated import ColumnOptions, named_columns, stated_roles
 from pyagc.graph import Column, ReadInfo
 from pyagc.graph.read_info import DESCRIBE_ONLY
@@ -179,8 +180,10 @@ def read_columns(
 def _find_columns(wanted: list[str], header: list[str]) -> list[str]:
     """What the header calls each column that a model needs."""
     exact = {name: at for at, name in enumerate(header)}
+    bare = list(map(without_quotes, header))
     places = {
-        name: exact[name] if name in exact else headings.match(name, header) for name in wanted
+        name: exact[name] if name in exact else headings.match(without_quotes(name), bare)
+        for name in wanted
     }
     if missing := [name for name, at in places.items() if at is None]:
         raise InputError(

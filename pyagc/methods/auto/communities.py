@@ -1,14 +1,16 @@
 """The two views of a node that its communities give."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 import scipy.sparse as sp
 
 from pyagc.features.compressor import Compressor
+from pyagc.features.single_quotes import with_quotes
+from pyagc.features.values import as_arrow
 from pyagc.graph import Adjacency, Graph
-from pyagc.graph.typed import hashed_ids
+from pyagc.graph.typed import hashed_ids, ids_of
 from pyagc.methods.auto.chance import modularity
 from pyagc.methods.auto.smoothed_view import MOST_AXES, smooth, stepper
 from pyagc.metrics import partition_scores
@@ -118,6 +120,8 @@ class Memberships:
         # Ids come first: a symmetric graph has the same edges in more than one order of its nodes.
         if (by_ids := self._by_ids(graph)) is not None:
             return by_ids
+        if (by_ids := self._by_ids(_with_quoted_ids(graph))) is not None:
+            return by_ids
         if _digest(graph) == self.digest:
             return self.communities
         if x is None or self.profiles is None:
@@ -206,6 +210,13 @@ def _still_hold(adjacency: Adjacency, labels: np.ndarray, trained: float) -> boo
 
 def _hashed_ids(graph: Graph) -> np.ndarray | None:
     return None if graph.ids is None else hashed_ids(graph)
+
+
+def _with_quoted_ids(graph: Graph) -> Graph:
+    if graph.ids is None:
+        return graph
+    ids = with_quotes(as_arrow(ids_of(graph)))
+    return replace(graph, ids=ids.to_numpy(zero_copy_only=False))
 
 
 def _digest(graph: Graph) -> str:
