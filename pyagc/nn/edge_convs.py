@@ -98,7 +98,7 @@ class GATv2Conv(pyg.GATv2Conv):
             # The graph's own loops stay, without a share: to drop them would wait for the device.
             size, replaced = min(len(source), len(target)), edge_index[0] == edge_index[1]
             if edge_attr is not None:
-                aside = edge_index.masked_fill(replaced, size)
+                aside = edge_index.long().masked_fill(replaced, size)
                 edge_attr = add_self_loops(aside, edge_attr, self.fill_value, size + 1)[1][:-1]
             edge_index = add_self_loops(edge_index, num_nodes=size)[0]
             replaced = torch.cat([replaced, replaced.new_zeros(size)])

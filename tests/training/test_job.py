@@ -1,10 +1,6 @@
 """Work inside a process group that the caller made. The ranks are forks, on the loopback."""
 
-import multiprocessing
 import os
-import sys
-import time
-from datetime import timedelta
 
 import numpy as np
 import pytest
@@ -17,7 +13,7 @@ from pyagc.encoders import Polynormer
 from pyagc.partition.kmeans import torch_kmeans
 from pyagc.training import distributed_job
 from pyagc.utils.distributed import my_share, world_size
-from tests.forks import PATIENCE, in_forked_child
+from tests.forks import in_forked_child, on_two_ranks
 from tests.graphs import planted
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
@@ -29,29 +25,6 @@ def fit(method="auto", **settings):
 
 def train():
     return fit("dmon", epochs=3, hidden_channels=8)
-
-
-def on_two_ranks(tmp_path, backend, work):
-    """What `work` gives on rank 0. The other rank must end well too."""
-
-    def member(number):
-        os.environ["GLOO_SOCKET_IFNAME"] = "lo0" if sys.platform == "darwin" else "lo"
-        meeting = (tmp_path / "meeting").as_uri()
-        dist.init_process_group(backend, meeting, timedelta(seconds=PATIENCE), 2, number)
-        result = work(number)
-        time.sleep(0.1)  # torch 2.6 deadlocks if gloo still has a tensor to free.
-        dist.destroy_process_group()
-        return result
-
-    other = multiprocessing.get_context("fork").Process(target=member, args=[1])
-    other.start()
-    try:
-        result = in_forked_child(lambda: member(0))
-        other.join(PATIENCE)
-        assert other.exitcode == 0
-    finally:
-        other.kill()
-    return result
 
 
 def test_outside_a_job_one_rank_works_alone_unless_k_means_is_told_to_share(tmp_path, monkeypatch):

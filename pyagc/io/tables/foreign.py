@@ -62,7 +62,10 @@ _TEXT = {
     "N-Triples": (rf"{_TERM}\s+{_TERM}\s[^\n]*\. *\n", ".nt .nq"),
     "HTML": (r"(?:<\?[^>]*>\s*)?<(?:!doctype html|html\b|(?:table|body|div)[ >])", ".html .htm"),
     "XGMML": (r"(?:<[?!][^>]*>\s*)*<graph[\s>]", ".xgmml"),
-    "a printed sparse matrix": (r"<\w[\w ]* sparse (?:matrix|array) of ", ""),
+    "a printed sparse matrix": (
+        r"<\w[\w ]* sparse (?:matrix|array) of |\(np\.int\d+\(\d+\), np\.int\d+\(\d+\)\)\s",
+        "",
+    ),
     "XML": (r"<[?!]|<\w[^<>]*>\s*<[\w/!]", ".xml .rdf .owl .gxl .svg"),
     "JSON": (
         r"""\{\s*["'}]|\[\s*(?:\{|\[(?![a-z]))|\[\s*\n""",

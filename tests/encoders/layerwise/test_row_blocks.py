@@ -1,16 +1,13 @@
-import multiprocessing
-from datetime import timedelta
-
 import numpy as np
 import pytest
 import scipy.sparse as sp
-import torch
 from torch.testing import assert_close
 
 from pyagc import InputError
 from pyagc.graph import Adjacency
 from pyagc.training import distributed_job
 from tests.encoders.test_polynormer import PAPER, every_form, make
+from tests.forks import on_two_ranks
 from tests.graphs import as_data, planted
 from tests.ops.twins import LargestTensor
 
@@ -71,25 +68,16 @@ def test_features_of_another_graph_are_refused():
         make().inference(small().features[:60], small().adjacency)
 
 
-def infer_as(rank, store):
-    torch.set_num_threads(1)
-    limit = timedelta(seconds=60)
-    torch.distributed.init_process_group("gloo", store, limit, world_size=2, rank=rank)
-    graph, rows = small(weighted=True), []
-    model = make(**PAPER).double()
-    model.output.register_forward_hook(lambda _, inputs, out: rows.append(len(out)))
-    with distributed_job("cpu"):
-        out = model.inference(graph.features, graph.adjacency, 32)
-    torch.distributed.destroy_process_group()
-    return out.numpy(), sum(rows)
-
-
-@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
 def test_two_ranks_share_the_rows_and_both_get_the_result(tmp_path):
-    store = (tmp_path / "store").as_uri()
-    with multiprocessing.get_context("fork").Pool(2) as pool:
-        results = pool.starmap_async(infer_as, [(0, store), (1, store)], 1).get(timeout=300)
-    expected = full_batch(make(**PAPER).double(), small(weighted=True))
-    assert [rows for _, rows in results] == [32, 33]
-    for out, _ in results:
-        assert_close(torch.from_numpy(out), expected)
+    graph, rows = small(weighted=True), []
+    expected = full_batch(make(**PAPER).double(), graph)
+
+    def infer(rank):
+        model = make(**PAPER).double()
+        model.output.register_forward_hook(lambda _, inputs, out: rows.append(len(out)))
+        with distributed_job("cpu"):
+            out = model.inference(graph.features, graph.adjacency, 32)
+        assert sum(rows) == [32, 33][rank]
+        assert_close(out, expected)
+
+    on_two_ranks(tmp_path, "gloo", infer)

@@ -93,6 +93,7 @@ def test_tuples_that_are_nodes_stay_whole(tmp_path):
     [
         str(nx.to_scipy_sparse_array(NUMBERED, format="coo")),
         lines(NUMBERED, "  ({u}, {v})\t{w}"),
+        lines(NUMBERED, "  (np.int64({u}), np.int64({v}))\t{w}"),
         lines(NAMED, "({u!r}, {v!r}) {w}"),
     ],
 )
