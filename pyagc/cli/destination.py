@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     import numpy as np
 
     from pyagc.graph import Graph
-    from pyagc.io.export.columns import Explanation
+    from pyagc.io.export.exported import Explanation
 
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results.")]
 Export = Annotated[

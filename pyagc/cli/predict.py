@@ -35,7 +35,7 @@ def predict(
 
     from pyagc.estimator.fitted import load_fit
     from pyagc.estimator.scores import score
-    from pyagc.io.export.columns import Explanation
+    from pyagc.io.export.exported import Explanation
 
     load_plugins(plugins)
     fitted, saved, _ = load_fit(model, device, memory_limit)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     from pyagc.estimator import GraphClusterer
     from pyagc.graph import Graph
-    from pyagc.io.export.columns import Explanation
+    from pyagc.io.export.exported import Explanation
 
 
 def run_files(report: bool, others: Iterable[str] = ()) -> list[str]:
@@ -48,7 +48,7 @@ def write_run(
     """
     from pyagc.estimator.edit_list import write_edits
     from pyagc.io.export.clusters import write_csv
-    from pyagc.io.export.columns import membership_columns, summary_columns
+    from pyagc.io.export.exported import membership_columns, summary_columns
     from pyagc.report.export import explanation
     from pyagc.report.page import write_report
 
@@ -119,7 +119,7 @@ def write_results(
 ) -> None:
     """Write ``clusters.csv``, ``members.csv``, ``embedding.npy`` and ``metrics.json``."""
     from pyagc.io.export.clusters import write_clusters_csv, write_csv
-    from pyagc.io.export.columns import member_columns
+    from pyagc.io.export.exported import member_columns
     from pyagc.utils.arrays import save_array
 
     write_clusters_csv(folder / "clusters.csv", graph.ids, clusters, confidence)

@@ -8,7 +8,7 @@ from pyagc.methods import Output
 from pyagc.partition.boundaries import numbers_by_size
 from pyagc.partition.kmeans.restarts import cluster_stability
 from pyagc.partition.levels import find_levels
-from pyagc.partition.result import Level, Partition
+from pyagc.partition.nested import Level, Partition
 from pyagc.utils.runtime import Runtime
 from pyagc.utils.state import State
 

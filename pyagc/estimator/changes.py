@@ -10,8 +10,8 @@ import pandas as pd
 from pyagc.estimator.roster import Roster
 from pyagc.explain.traits import percent
 from pyagc.partition.editing.matching import Matching
+from pyagc.partition.nested import Level
 from pyagc.partition.overlap import UNKNOWN
-from pyagc.partition.result import Level
 from pyagc.utils.errors import quote
 
 _LISTED = 6

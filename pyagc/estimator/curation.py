@@ -10,8 +10,8 @@ from pyagc.estimator.roster import Roster
 from pyagc.graph import Graph
 from pyagc.partition.editing.router import Router
 from pyagc.partition.memberships import Overlap
+from pyagc.partition.nested import Partition
 from pyagc.partition.overlap import UNKNOWN
-from pyagc.partition.result import Partition
 from pyagc.partition.steering.hints import Hints
 from pyagc.partition.steering.taught import TaughtView, with_columns
 from pyagc.utils.state import State

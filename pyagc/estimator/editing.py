@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from pyagc.estimator.edit_list import Edit, new_edits
 from pyagc.estimator.edits import apply_edit
 from pyagc.estimator.fitted import Fitted
-from pyagc.estimator.results import Results
+from pyagc.estimator.outcome import Results
 from pyagc.estimator.scores import without_stale
 from pyagc.ops.modes import default_modes
 from pyagc.partition.overlap import plurality

@@ -11,8 +11,8 @@ from pyagc.estimator.edit_list import Edit
 from pyagc.estimator.fitted import Fitted
 from pyagc.estimator.roster import as_list
 from pyagc.partition.editing import edits
+from pyagc.partition.nested import Level, Partition
 from pyagc.partition.overlap import UNKNOWN
-from pyagc.partition.result import Level, Partition
 from pyagc.utils.errors import InputError, quote
 from pyagc.utils.spelling import number_or_name
 

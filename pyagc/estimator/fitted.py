@@ -27,8 +27,8 @@ from pyagc.methods.auto.evidence import groups_are_real
 from pyagc.methods.typed.procedure import TypedProcedure
 from pyagc.ops.modes import threads_for
 from pyagc.partition.candidates import Panel
+from pyagc.partition.nested import Partition
 from pyagc.partition.overlap import UNKNOWN, gapless
-from pyagc.partition.result import Partition
 from pyagc.training.callbacks import Callback
 from pyagc.utils.errors import InputError, warn
 from pyagc.utils.runtime import Runtime

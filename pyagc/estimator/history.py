@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pyagc.estimator.clusterer import GraphClusterer
-from pyagc.estimator.results import page_of
+from pyagc.estimator.outcome import page_of
 from pyagc.estimator.roster import Roster
 from pyagc.explain.traits import percent
 from pyagc.graph import Graph

@@ -9,7 +9,7 @@ import numpy as np
 from pyagc.graph import Graph
 from pyagc.metrics import label_metrics
 from pyagc.metrics.partition import shared_scores
-from pyagc.partition.result import Partition
+from pyagc.partition.nested import Partition
 from pyagc.utils.plural import counted
 
 _OF_THE_GRAPH = ("n_nodes", "n_edges", "n_features")

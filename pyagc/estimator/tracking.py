@@ -24,8 +24,8 @@ from pyagc.io.dated import read_dated
 from pyagc.methods import get_method
 from pyagc.ops.modes import default_modes
 from pyagc.partition.editing.following import Follower, Snapshot
+from pyagc.partition.nested import Level, Partition
 from pyagc.partition.overlap import UNKNOWN
-from pyagc.partition.result import Level, Partition
 from pyagc.utils.errors import InputError, warn
 from pyagc.utils.progress import progress
 from pyagc.utils.spelling import spell

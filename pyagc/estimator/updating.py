@@ -14,8 +14,8 @@ from pyagc.graph.typed import TypedGraph
 from pyagc.partition.editing.edits import rename
 from pyagc.partition.editing.matching import Matching
 from pyagc.partition.editing.nesting import relabelled
+from pyagc.partition.nested import Partition
 from pyagc.partition.overlap import UNKNOWN
-from pyagc.partition.result import Partition
 from pyagc.partition.steering.hints import Hints
 from pyagc.partition.steering.later import found_groups, news
 from pyagc.partition.steering.steer import has_many

@@ -24,7 +24,7 @@ from pyagc.io.parsed import Parsed
 from pyagc.io.store import is_store, open_store
 from pyagc.io.typed.hetero import read_hetero
 from pyagc.io.typed.layout import Layout, find_layout
-from pyagc.io.typed.tables import read_typed
+from pyagc.io.typed.linked_tables import read_typed
 from pyagc.utils.errors import InputError, unknown_name
 from pyagc.utils.spelling import spell
 

@@ -11,8 +11,8 @@ from pyagc.partition.boundaries import Boundaries, settle
 from pyagc.partition.candidates import Candidate, Candidates, Panel, score
 from pyagc.partition.kmeans.cut import cut_by_kmeans
 from pyagc.partition.kmeans.restarts import recurrence
+from pyagc.partition.nested import Level, Partition
 from pyagc.partition.quality import separation
-from pyagc.partition.result import Level, Partition
 from pyagc.partition.voting import Vote, voted_count
 from pyagc.utils.process_state import one_blas_thread
 from pyagc.utils.runtime import Runtime

@@ -10,7 +10,7 @@ import pandas as pd
 from pyagc.estimator import GraphClusterer
 from pyagc.explain.members import node_names
 from pyagc.io.export import check_export_path, export_graph
-from pyagc.io.export.columns import Drawing, Explanation
+from pyagc.io.export.exported import Drawing, Explanation
 from pyagc.report import palette
 from pyagc.report.node_map import NodeMap
 from pyagc.report.result import graph_of

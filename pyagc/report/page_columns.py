@@ -19,7 +19,7 @@ from pyagc.features.values import as_arrow, is_list
 from pyagc.graph import Graph
 from pyagc.graph.typed import TypedGraph
 from pyagc.io.export.cells import column_text
-from pyagc.io.export.columns import user_columns
+from pyagc.io.export.exported import user_columns
 from pyagc.report.packing import packed, size_of
 
 NOTABLE = "notable features"

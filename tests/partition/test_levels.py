@@ -8,7 +8,7 @@ from sklearn.metrics import adjusted_rand_score as ari
 
 from pyagc.partition.candidates import Panel
 from pyagc.partition.levels import MOST_LEVELS, find_levels
-from pyagc.partition.result import Partition
+from pyagc.partition.nested import Partition
 from pyagc.utils.errors import InputError
 from pyagc.utils.runtime import Runtime
 from tests.partition.blobs import blobs

@@ -13,7 +13,7 @@ from pyagc.estimator.roster import Roster
 from pyagc.estimator.scores import score_levels
 from pyagc.graph import Adjacency, Graph
 from pyagc.methods import Output, get_method
-from pyagc.partition.result import Level, Partition
+from pyagc.partition.nested import Level, Partition
 from pyagc.utils.runtime import Runtime
 from tests.explain.people import embedding_of, graph_of, people
 

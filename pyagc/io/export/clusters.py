@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pyagc.io.export.cells import chunks, column_text, join, write_lines
-from pyagc.io.export.columns import Columns, result_columns
+from pyagc.io.export.exported import Columns, result_columns
 from pyagc.utils.atomic import atomic_file
 
 _FORMULA = r"^'* *[-=+@\t\r\n]"

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from pyagc.graph import Adjacency, Graph
 from pyagc.io.export.cells import column_text, edge_chunks
-from pyagc.io.export.columns import (
+from pyagc.io.export.exported import (
     Columns,
     Drawing,
     Explanation,

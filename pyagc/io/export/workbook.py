@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pyagc.io.export.cells import chunks, column_text
-from pyagc.io.export.columns import Columns
+from pyagc.io.export.exported import Columns
 from pyagc.io.export.xml_graphs import CONTROL_PICTURES
 from pyagc.utils.errors import InputError, quote, require, warn
 

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from pyagc.graph import Adjacency
 from pyagc.io.export.cells import XML_TYPES, chunks, column_text, edge_chunks, join, write_lines
-from pyagc.io.export.columns import Drawing
+from pyagc.io.export.exported import Drawing
 from pyagc.io.formats.graphml import ID_KEY, ID_NAME
 
 _XML_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyagc.features.attributes import drawing_attributes, typed_column, vector_attributes
 from pyagc.features.headings import match, position
+from pyagc.features.python_values import drawing_attributes, typed_column, vector_attributes
 from pyagc.io import limits
 from pyagc.io.formats import stored_edges
 from pyagc.io.formats.edge_attributes import EdgeAttributes

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from pyagc.features.attributes import number_or_nan
 from pyagc.features.headings import WEIGHT, WEIGHT_IN_NAME, position, weight_rank
+from pyagc.features.python_values import number_or_nan
 from pyagc.features.values import as_text
 from pyagc.io import limits
 from pyagc.io.formats import stored_edges

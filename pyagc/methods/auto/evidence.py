@@ -13,7 +13,7 @@ from pyagc.methods.auto.chance import (
     excess_modularity,
     modularity,
 )
-from pyagc.methods.auto.columns import two_step_likeness
+from pyagc.methods.auto.column_weights import two_step_likeness
 from pyagc.methods.auto.edge_roles import find_roles
 from pyagc.methods.auto.edge_weights import with_tamed_weights
 from pyagc.methods.auto.feature_groups import features_have_groups

@@ -16,7 +16,7 @@ from pyagc.methods.auto.chance import (
     excess_modularity,
     modularity,
 )
-from pyagc.methods.auto.columns import ColumnWeights
+from pyagc.methods.auto.column_weights import ColumnWeights
 from pyagc.methods.auto.communities import Memberships, pooled_view, settled_nodes
 from pyagc.methods.auto.contrast import Contrast
 from pyagc.methods.auto.edge_roles import find_roles

@@ -11,8 +11,8 @@ from pyagc.graph import Adjacency, Graph
 from pyagc.graph.fields import Fields
 from pyagc.graph.typed import TypedGraph, ends_of, hashed_ids, joined, spans_of
 from pyagc.methods.procedure import Output
+from pyagc.methods.typed.relation_weights import weighted
 from pyagc.methods.typed.shared_features import Block, shared_features
-from pyagc.methods.typed.weighing import weighted
 from pyagc.partition.candidates import Panel
 from pyagc.utils.runtime import Runtime
 

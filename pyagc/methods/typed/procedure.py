@@ -13,8 +13,8 @@ from pyagc.graph.typed import TypedGraph
 from pyagc.methods.procedure import Output, Procedure
 from pyagc.methods.registry import Method
 from pyagc.methods.typed.flat import Flat
+from pyagc.methods.typed.relation_weights import weigh
 from pyagc.methods.typed.shared_features import Block, fit_blocks
-from pyagc.methods.typed.weighing import weigh
 from pyagc.training.callbacks import Callback, Event
 from pyagc.utils.errors import InputError, quote, unknown_name, warn
 from pyagc.utils.runtime import Runtime

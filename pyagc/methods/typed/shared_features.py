@@ -15,9 +15,9 @@ import scipy.sparse as sp
 from pyagc.features.compressor import Compressor
 from pyagc.graph import Adjacency, Graph, Matrix
 from pyagc.graph.typed import Side, TypedGraph, hashed_ids, spans_of
-from pyagc.methods.auto.columns import ColumnWeights
+from pyagc.methods.auto.column_weights import ColumnWeights
 from pyagc.methods.typed.handing_on import spread
-from pyagc.methods.typed.weighing import Weighing
+from pyagc.methods.typed.relation_weights import Weighing
 from pyagc.utils.arrays import sample_rows
 from pyagc.utils.errors import InputError, quote
 from pyagc.utils.memory import allocate

@@ -9,7 +9,7 @@ import numpy as np
 from pyagc.ops.row_math import read_rows
 from pyagc.partition.editing.nesting import relabelled
 from pyagc.partition.kmeans.cut import cut_by_kmeans
-from pyagc.partition.result import Partition
+from pyagc.partition.nested import Partition
 from pyagc.utils.arrays import sample_rows
 from pyagc.utils.errors import InputError, quote
 from pyagc.utils.runtime import Runtime

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from pyagc.partition.editing.matching import Matching
+from pyagc.partition.nested import Partition
 from pyagc.partition.overlap import UNKNOWN
-from pyagc.partition.result import Partition
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,8 +13,8 @@ from scipy.stats import binom
 from pyagc.ops.row_math import read_rows
 from pyagc.partition.boundaries import Boundaries
 from pyagc.partition.kmeans.restarts import recurrence
+from pyagc.partition.nested import Partition
 from pyagc.partition.overlap import UNKNOWN, gapless, overlap, plurality
-from pyagc.partition.result import Partition
 from pyagc.utils.arrays import sample_rows
 from pyagc.utils.memory import blocks
 

@@ -7,8 +7,8 @@ import pandas as pd
 
 from pyagc.ops.row_math import group_means, read_rows
 from pyagc.partition.boundaries import Boundaries
+from pyagc.partition.nested import Level, Partition
 from pyagc.partition.overlap import UNKNOWN, overlap, plurality
-from pyagc.partition.result import Level, Partition
 
 _OWN_CLUSTER = 0.25  # The share of a finer cluster from which a piece of it gets a number.
 _SAME_NAME = 0.8  # The Jaccard overlap from which a name made from traits still holds.

@@ -7,7 +7,7 @@ import numpy as np
 from pyagc.graph import Adjacency
 from pyagc.ops.row_math import read_rows
 from pyagc.partition.editing.matching import Matching
-from pyagc.partition.result import Level
+from pyagc.partition.nested import Level
 from pyagc.partition.steering.hints import Hints
 from pyagc.partition.steering.spreading import Spreader
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from pyagc.partition.nested import Level
 from pyagc.partition.overlap import overlap
-from pyagc.partition.result import Level
 from pyagc.partition.steering.hints import Hints
 from pyagc.utils.arrays import sample_rows
 

@@ -10,7 +10,7 @@ from pyagc.partition.boundaries import numbers_by_size
 from pyagc.partition.editing.nesting import relabelled
 from pyagc.partition.editing.router import Router
 from pyagc.partition.kmeans.restarts import recurrence
-from pyagc.partition.result import Level, Partition
+from pyagc.partition.nested import Level, Partition
 from pyagc.partition.steering.hints import Hints
 from pyagc.partition.steering.pair_moves import honour
 from pyagc.partition.steering.seeds import seeds

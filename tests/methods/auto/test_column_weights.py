@@ -5,7 +5,7 @@ from sklearn.metrics import adjusted_rand_score as ari
 
 from pyagc import GraphClusterer, PyagcWarning
 from pyagc.io import ReadOptions, load_graph
-from pyagc.methods.auto.columns import ColumnWeights
+from pyagc.methods.auto.column_weights import ColumnWeights
 from tests.graphs import planted
 
 TOPICS = [[f"{topic}{letter}" for letter in "abcdefghijkl"] for topic in ("ka", "lo", "mi", "nu")]

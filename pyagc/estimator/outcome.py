@@ -19,8 +19,8 @@ from pyagc.estimator.inputs import as_graph, fingerprint
 from pyagc.estimator.scores import at_level, score_levels
 from pyagc.graph import Graph
 from pyagc.graph.typed import TypedGraph
-from pyagc.io.export.columns import Explanation, result_columns
-from pyagc.io.export.objects import write_back
+from pyagc.io.export.exported import Explanation, result_columns
+from pyagc.io.export.write_back import write_back
 from pyagc.partition.memberships import Overlap
 from pyagc.utils.errors import InputError, warn
 
