@@ -3,6 +3,7 @@
 import os
 import random
 import sys
+import threading
 import traceback
 import warnings
 from concurrent.futures import ThreadPoolExecutor
@@ -18,7 +19,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import pyagc
 from pyagc import GraphClusterer
 from pyagc.clusters import TorchKMeans
-from pyagc.ops.modes import threads_for
+from pyagc.ops.modes import side_by_side, threads_for
 from pyagc.utils.process_state import warning_filter_lock
 from tests.forks import in_forked_child
 from tests.graphs import planted
@@ -163,3 +164,18 @@ def test_a_small_graph_takes_one_thread_of_the_caller_alone_and_gives_them_back(
             assert torch.get_num_threads() == 3
     finally:
         torch.set_num_threads(before)
+
+
+@pytest.mark.parametrize(("given", "nodes", "sides"), [(3, 2000, 3), (1, 2000, 1), (3, 100, 1)])
+def test_a_small_graph_works_side_by_side_on_the_threads_that_it_was_given(given, nodes, sides):
+    together = threading.Barrier(sides, timeout=60)
+
+    def work(_):
+        together.wait()
+        inner = side_by_side(lambda _: threading.get_ident(), range(2))
+        assert inner == [threading.get_ident()] * 2
+        assert torch.get_num_threads() == 1
+        return threading.get_ident()
+
+    with threads(given), threads_for(nodes, 10 * nodes):
+        assert len(set(side_by_side(work, range(6)))) == sides

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextvars import ContextVar
 
 import numpy as np
 import torch
@@ -12,8 +13,10 @@ from pyagc.utils.threads import Item, Result, in_threads
 
 _AUTOCAST_DEVICES = ("cpu", "cuda", "mps")
 _FEW_NODES, _FEW_EDGES = 10_000, 200_000
+_VERY_FEW_NODES = 1_000  # Up to here, threads only wait for the interpreter.
 _MOST_SIDES = 6  # Each holds its own block, and they take turns for the interpreter.
 _generator_lock = Lock()
+_spared = ContextVar("spared", default=0)  # The threads that a small graph took from torch.
 
 
 @SharedChange
@@ -46,9 +49,13 @@ def default_modes() -> Iterator[None]:
 
 
 def threads_for(n_nodes: int, n_edges: int) -> AbstractContextManager[None]:
-    """One thread for a small graph, which gains nothing from more; else the caller's."""
-    is_small = n_nodes <= _FEW_NODES and n_edges <= _FEW_EDGES
-    return _one_torch_thread() if is_small else nullcontext()
+    """One of torch's threads for a small graph, which gains nothing from more; else the caller's.
+
+    :func:`side_by_side` still uses the others: its threads sleep where torch's would spin.
+    """
+    if n_nodes > _FEW_NODES or n_edges > _FEW_EDGES:
+        return nullcontext()
+    return _one_torch_thread(spared=_threads() - 1 if n_nodes > _VERY_FEW_NODES else 0)
 
 
 def side_by_side(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
@@ -57,7 +64,7 @@ def side_by_side(function: Callable[[Item], Result], items: Iterable[Item]) -> l
     That suits work of many small steps, or of NumPy's, which would leave all cores but one idle.
     """
     items = list(items)
-    threads = min(torch.get_num_threads(), len(items), _MOST_SIDES)
+    threads = min(_threads(), len(items), _MOST_SIDES)
     if threads <= 1:
         return [function(item) for item in items]
 
@@ -69,9 +76,19 @@ def side_by_side(function: Callable[[Item], Result], items: Iterable[Item]) -> l
         return in_threads(alone, items, threads)
 
 
-def _one_torch_thread() -> AbstractContextManager[None]:
+def _threads() -> int:
+    return torch.get_num_threads() + _spared.get()
+
+
+@contextmanager
+def _one_torch_thread(spared: int = 0) -> Iterator[None]:
     torch.get_num_threads()  # Makes torch set its threads up now, and not over the limit.
-    return one_thread()
+    token = _spared.set(spared)
+    try:
+        with one_thread():
+            yield
+    finally:
+        _spared.reset(token)
 
 
 @contextmanager
