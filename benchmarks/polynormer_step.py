@@ -87,22 +87,17 @@ def measure(ours, source, attention, autocast=False):
     return median(times), peak, median(products or [0])
 
 
-def targets(ours):
-    """The table of the ratios that are aimed at."""
+def overheads(ours):
+    """The table of what a step costs beyond its products, and of what bfloat16 gains."""
     rows = []
     for source in ("Cora", "amazon_photo"):
         seconds, _, products = ours[source, False]
-        rows.append(
-            [f"{source}: step ÷ its products", f"{seconds / products:.2f}×", "1.4× or less"]
-        )
-    small, large = SCALING[-1]
-    growth = ours[large, False][0] / ours[small, False][0]
-    rows.append([f"{large:,} nodes ÷ {small:,} nodes", f"{growth:.1f}×", "12× or less"])
+        rows.append([f"{source}: step ÷ its products", f"{seconds / products:.2f}×"])
     gain = "not measured: this processor has no fast bfloat16"
     if half := ours.get((AUTOCAST_NODES, False, True)):
         gain = f"{ours[AUTOCAST_NODES, False][0] / half[0]:.2f}×"
-    rows.append([f"{AUTOCAST_NODES:,} nodes: float32 ÷ bfloat16 autocast", gain, "1.4× or more"])
-    return table(["Time with GCN", "Ratio", "Target"], rows)
+    rows.append([f"{AUTOCAST_NODES:,} nodes: float32 ÷ bfloat16 autocast", gain])
+    return table(["Time with GCN", "Ratio"], rows)
 
 
 def main():
@@ -149,7 +144,7 @@ pyagc's step with GCN, at ten times the nodes and edges:
 
 {table(["Nodes", "Time", "Memory"], growth)}
 
-{targets(ours)}
+{overheads(ours)}
 """
     publish("polynormer_step", "Polynormer's training step", body)
 
