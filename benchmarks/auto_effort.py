@@ -1,4 +1,4 @@
-"""What ``--effort best`` gains over the default on the suite, and what it costs.
+"""What each ``--effort`` reaches on the suite, and what it costs.
 
 A graph runs on each core, so set OMP_NUM_THREADS=1.
 """
@@ -38,7 +38,7 @@ def measure(name: str, effort: str) -> list[float]:
 def main() -> None:
     names, rows = list(json.loads((data_dir() / "suite.json").read_text())), []
     with ProcessPoolExecutor(mp_context=get_context("spawn"), initializer=load_kernels) as pool:
-        for effort in ("default", "best"):
+        for effort in ("fast", "default", "best"):
             found = np.array(list(pool.map(measure, names, repeat(effort))))
             means = [*found.mean(axis=0)[:3], found[:, 2].min(), found[:, 3].mean()]
             rows.append([effort, *map(cell, means)])
