@@ -6,8 +6,9 @@ from llvmlite import binding, ir
 from numba import config, types
 from numba.extending import intrinsic, overload
 
-LINE = 32  # The float16 values in a line of the cache.
-_INT = ir.IntType(32)
+LINE_BYTES = 64  # Of the cache.
+LINE = LINE_BYTES // 2  # The float16 values in a line.
+_BYTE, _INT = ir.IntType(8), ir.IntType(32)
 _HALVES, _FLOATS = ir.VectorType(ir.HalfType(), LINE), ir.VectorType(ir.FloatType(), LINE)
 
 
@@ -32,13 +33,19 @@ def _compiled_prefetch(array, position):  # type: ignore[no-untyped-def]
 @intrinsic
 def _prefetch(_: Any, array: Any, position: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = _address(context, builder, array, arguments[0], arguments[1], ir.IntType(8))
-        kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
-        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
-        reading, into_all_caches, data = _INT(0), _INT(3), _INT(1)
-        builder.call(function, [address, reading, into_all_caches, data])
+        address = _address(context, builder, array, arguments[0], arguments[1], _BYTE)
+        build_prefetch(builder, address)
 
     return types.void(array, types.intp), build
+
+
+def build_prefetch(builder: Any, address: Any) -> None:
+    """In an intrinsic, add the instruction of :func:`prefetch` for an `address` of any type."""
+    address = builder.bitcast(address, _BYTE.as_pointer())
+    kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
+    function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+    reading, into_all_caches, data = _INT(0), _INT(3), _INT(1)
+    builder.call(function, [address, reading, into_all_caches, data])
 
 
 def converts_halves() -> bool:

@@ -18,7 +18,7 @@ from pyagc.ops.halves import widened
 from pyagc.ops.kernels import kernel, needs_twin, run_blocks, suits_kernels, suits_row_kernels
 from pyagc.ops.pages import empty, gets_own_pages
 from pyagc.ops.pattern import Pattern, check_indices, plain_edges
-from pyagc.ops.row_sums import sum_rows
+from pyagc.ops.row_sums import fills_registers, sum_rows
 from pyagc.ops.torch_internals import eager, is_batched
 from pyagc.utils.errors import InputError
 
@@ -80,7 +80,8 @@ class SparseProduct(torch.autograd.Function):
         ctx.save_for_backward(values, dense if ctx.needs_input_grad[0] else None)
         values, dense = values.detach(), dense.detach().contiguous()
         shape = (pattern.shape[0], *dense.shape[1:])
-        worth_a_kernel = gets_own_pages(dense, shape) and suits_kernels(dense)
+        is_quick = suits_kernels(dense) and fills_registers(dense.size(2))
+        worth_a_kernel = is_quick and gets_own_pages(dense, shape)
         if not (worth_a_kernel or dense.dtype == torch.bfloat16):
             return _weighted_sums(pattern, values, dense)
         out = empty(dense, shape)

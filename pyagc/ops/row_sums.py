@@ -1,6 +1,7 @@
 """The kernel of the sparse product, whose sums stay in the processor's registers.
 
-Numba would load and store a row's sums for each of its entries, which takes twice as long.
+Numba would load and store a row's sums for each of its entries, which takes twice as long. Rows
+are asked for ahead: else a large table waits on memory, and bfloat16 is no quicker than float32.
 """
 
 from typing import Any
@@ -13,11 +14,13 @@ from numba.extending import intrinsic
 
 from pyagc.ops.halves import narrowed
 from pyagc.ops.kernels import kernel
+from pyagc.ops.machine import LINE_BYTES, build_prefetch
 
 _INT = ir.IntType(32)
-# The columns that are summed at once: as many as half of AVX2's registers hold, or one of them.
-_WIDE, _NARROW = 64, 8
+# The columns that are summed at once: as many as eight, four or one of AVX2's registers hold.
+_WIDE, _MIDDLE, _NARROW = 64, 32, 8
 _HALF = 16
+_AHEAD = 16  # Entries.
 
 
 def _strip(lanes: int) -> Any:
@@ -40,10 +43,21 @@ def _strip(lanes: int) -> Any:
             def at(array: Any, position: Any, kind: Any) -> Any:
                 return builder.bitcast(builder.gep(array.data, [position]), kind.as_pointer())
 
+            def start_of(entry: Any) -> Any:
+                row = builder.sext(builder.load(builder.gep(rows.data, [entry])), width.type)
+                return builder.add(builder.mul(row, width), column)
+
+            def ask_ahead(entry: Any) -> None:
+                later = builder.add(entry, entry.type(_AHEAD))
+                exists = builder.icmp_signed("<", later, rows.nitems)
+                coming = builder.gep(table.data, [start_of(builder.select(exists, later, entry))])
+                for lane in range(0, lanes, LINE_BYTES // context.get_abi_sizeof(stored)):
+                    build_prefetch(builder, builder.gep(coming, [_INT(lane)]))
+
             total = cgutils.alloca_once_value(builder, sums(None))
             with cgutils.for_range(builder, end, start=first) as loop:
-                row = builder.sext(builder.load(builder.gep(rows.data, [loop.index])), width.type)
-                start = builder.add(builder.mul(row, width), column)
+                ask_ahead(loop.index)
+                start = start_of(loop.index)
                 part = builder.load(at(table, start, ir.VectorType(stored, lanes)), align=1)
                 if stored != real:  # The bits of bfloat16 are the upper half of float32's.
                     part = builder.shl(builder.zext(part, words), words([_HALF] * lanes))
@@ -60,7 +74,12 @@ def _strip(lanes: int) -> Any:
     return strip
 
 
-_wide_strip, _narrow_strip, _one_column = map(_strip, (_WIDE, _NARROW, 1))
+_wide_strip, _middle_strip, _narrow_strip, _one_column = map(_strip, (_WIDE, _MIDDLE, _NARROW, 1))
+
+
+def fills_registers(channels: int) -> bool:
+    """Whether :func:`sum_rows` is quick: each column that is left over costs a pass of its own."""
+    return channels % _NARROW == 0
 
 
 @kernel
@@ -85,6 +104,9 @@ def sum_rows(
             while column + _WIDE <= end:
                 _wide_strip(table, indices, weights, span, column, total)
                 column += _WIDE
+            if column + _MIDDLE <= end:
+                _middle_strip(table, indices, weights, span, column, total)
+                column += _MIDDLE
             while column + _NARROW <= end:
                 _narrow_strip(table, indices, weights, span, column, total)
                 column += _NARROW
