@@ -197,7 +197,7 @@ def _backward(
                 value = widened(z[i, j])
             else:
                 value = standard[j] * terms[_Z_SCALE, j] + terms[_Z_SHIFT, j]
-            kept = factor[j] if value > zero else zero
+            kept = factor[j] * real(value > zero)
             factor[j], u[j] = kept, kept * value
         shift = tilt = zero
         for j in range(width):

@@ -4,6 +4,8 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 import torch
+from numba import types
+from numba.extending import intrinsic
 from torch import Tensor
 
 from pyagc.ops.checks import check_share
@@ -19,6 +21,7 @@ Features = TypeVar("Features", bound=Tensor | SparseMatrix)
 Mask = tuple[int, int, float]
 
 _RUN = 1024
+_GOLDEN = 0x9E3779B1  # A prime near 2³² divided by the golden ratio.
 
 
 def draw_mask(p: float, rescale: bool = True) -> Mask:
@@ -31,19 +34,33 @@ def draw_mask(p: float, rescale: bool = True) -> Mask:
     return seed, min(round(p * 2**32), 2**32 - 1), scale
 
 
+@intrinsic
+def _hash(_: Any, offset: Any, step: Any, key: Any) -> Any:
+    """32 random bits for ``offset + step``. Numba would work in 64, and take twice as long."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def stirred(bits: Any, shift: int, factor: int, key: Any) -> Any:
+            mixed = builder.xor(builder.xor(bits, key), builder.lshr(bits, bits.type(shift)))
+            return builder.mul(mixed, bits.type(factor))
+
+        offset, step, key = arguments
+        no_key = key.type(0)
+        bits = stirred(builder.add(offset, step), 16, 0x21F0AAAD, no_key)
+        bits = stirred(bits, 15, 0x735A2D97, key)
+        return stirred(bits, 15, _GOLDEN, no_key)
+
+    return types.uint32(types.uint32, types.uint32, types.uint32), build
+
+
 @kernel
 def fill_mask(mask: Mask, first: int, out: np.ndarray) -> None:
     """Write the factors of the positions from `first` on into `out`."""
     seed, threshold, scale = mask
     u32 = np.uint32
     limit, factor, zero = u32(threshold), out.dtype.type(scale), out.dtype.type(0)
-    offset, key = u32(first + seed), u32((seed >> 30) + (first >> 32) * 0x9E3779B1)
+    offset, key = u32(first + seed), u32((seed >> 30) + (first >> 32) * _GOLDEN)
     for j in range(len(out)):
-        bits = u32(offset + u32(j))
-        bits = u32(u32(bits ^ u32(bits >> u32(16))) * u32(0x21F0AAAD))
-        bits = u32(u32(u32(bits ^ key) ^ u32(bits >> u32(15))) * u32(0x735A2D97))
-        bits = u32(u32(bits ^ u32(bits >> u32(15))) * u32(0x9E3779B1))
-        out[j] = factor if bits >= limit else zero
+        out[j] = factor if _hash(offset, u32(j), key) >= limit else zero
 
 
 @kernel
@@ -60,12 +77,11 @@ def _apply_mask(
     for first in range(start, stop, _RUN):
         values, part = x[first : first + _RUN], out[first : first + _RUN]
         fill_mask(mask, first, factors)
-        if signs is not None:
-            tested = signs[first : first + _RUN]
-            for j in range(len(part)):
-                factors[j] = zero if widened(tested[j]) <= zero else factors[j]
         for j in range(len(part)):
-            part[j] = narrowed(factors[j] * widened(values[j]), part)
+            factor = factors[j]
+            if signs is not None:
+                factor = zero if widened(signs[np.uintp(first + j)]) <= zero else factor
+            part[j] = narrowed(factor * widened(values[j]), part)
 
 
 def mask_factors(mask: Mask, like: Tensor) -> Tensor:

@@ -92,13 +92,16 @@ def _apply(function: Any, *args: Any) -> Any:
 
 @kernel
 def _add(start: int, stop: int, terms: tuple[np.ndarray, ...], out: np.ndarray) -> None:
+    """For two `terms` or more."""
     total = np.full(_RUN, widened(terms[0][start]))
     for first in range(start, stop, _RUN):
-        total[:] = 0
-        for term in terms:
-            values = term[first : first + _RUN]
-            for j in range(len(values)):
-                total[j] += widened(values[j])
-        part = out[first : first + _RUN]
+        run = slice(first, first + _RUN)
+        head, tail, part = terms[0][run], terms[-1][run], out[run]
         for j in range(len(part)):
-            part[j] = narrowed(total[j], part)
+            total[j] = widened(head[j])
+        for middle in range(1, len(terms) - 1):
+            values = terms[middle][run]
+            for j in range(len(part)):
+                total[j] += widened(values[j])
+        for j in range(len(part)):
+            part[j] = narrowed(total[j] + widened(tail[j]), part)

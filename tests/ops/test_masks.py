@@ -29,6 +29,20 @@ def test_masks_are_independent_across_calls_rows_and_columns():
     assert (a.t() @ a).fill_diagonal_(0).abs().max() < 5 * 2048**0.5
 
 
+def slow_hash(seed, position):
+    word, key = 2**32, seed >> 30
+    bits = (seed + position) % word
+    bits = (bits ^ bits >> 16) * 0x21F0AAAD % word
+    bits = (bits ^ key ^ bits >> 15) * 0x735A2D97 % word
+    return (bits ^ bits >> 15) * 0x9E3779B1 % word
+
+
+@pytest.mark.parametrize("seed", [0, 2**32 - 100, 2**62 - 1])
+def test_the_mask_equals_its_hash_in_whole_numbers(seed):
+    kept = [slow_hash(seed, position) >= 2**31 for position in range(301)]
+    assert masks.mask_factors((seed, 2**31, 1.0), torch.empty(301)).tolist() == kept
+
+
 def test_dropout_keeps_sparse_input_sparse_and_rests_in_evaluation():
     x = ops.SparseMatrix.from_torch(torch.eye(200))
     assert ops.dropout(x).pattern is x.pattern
