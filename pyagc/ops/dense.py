@@ -1,5 +1,6 @@
 """Tall dense products, by the quicker library and on memory that costs few page faults."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,9 @@ from pyagc.ops.torch_internals import capturable, is_batched, onednn_linear, tra
 _MIN_MULTIPLICATIONS = 2**25
 _MIN_WIDTH = 32
 _MIN_TRANSPOSED, _TILE = 2**15, 16
-# Torch's default library leaves these instructions unused on some processors, and oneDNN does not.
-_AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
+# The widest products for which oneDNN is the quicker. Torch's default library leaves AVX-512 unused
+# on some processors, and with AVX2 it is the slower only on narrow ones.
+_MAX_WIDTH = {"AVX512": math.inf, "AVX2": 64}.get(torch.backends.cpu.get_cpu_capability(), 0)
 
 
 def as_autocast(x: Tensor) -> Tensor:
@@ -43,11 +45,10 @@ def _is_tall(x: Tensor, weight: Tensor) -> bool:
 
 def _suits_onednn(x: Tensor, weight: Tensor) -> bool:
     return (
-        _AVX512
-        and x.is_cpu
+        x.is_cpu
         and x.dtype == torch.float32
         and x.size(0) * weight.numel() >= _MIN_MULTIPLICATIONS
-        and min(weight.shape) >= _MIN_WIDTH
+        and _MIN_WIDTH <= min(weight.shape) <= _MAX_WIDTH
         and bool(torch.backends.mkldnn.enabled)
     )
 

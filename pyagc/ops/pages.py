@@ -5,6 +5,7 @@ library hands large blocks back to the system as soon as they are free. So large
 numpy's memory, which asks for huge pages, and a training model has it kept for the next result.
 """
 
+import itertools
 import math
 import weakref
 from collections.abc import Callable
@@ -14,6 +15,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from pyagc.ops.machine import LINE_BYTES
 from pyagc.ops.torch_internals import eager
 from pyagc.utils.memory import blocks
 
@@ -21,7 +23,9 @@ from pyagc.utils.memory import blocks
 _LARGE = 2**25
 _WORTH_KEEPING = 2**20
 _BLOCK = 2**21
-_CACHE_LINE = 64
+# Buffers start at different lines of a page, or a kernel's operands would evict one another.
+_PAGE, _STAGGER = 4096, 11 * LINE_BYTES
+_offsets = itertools.count(step=_STAGGER)
 # Sizes are rounded up to this many binary digits, so that batches of similar size share buffers.
 _SIZE_DIGITS = 4
 
@@ -41,7 +45,9 @@ class _Shelf:
             with suppress(IndexError):
                 while dropped < size:
                     dropped += len(buffers.pop())
-        return np.empty(size, np.uint8)
+        memory = np.empty(size + _PAGE, np.uint8)
+        start = (next(_offsets) - memory.ctypes.data) % _PAGE
+        return memory[start : start + size]
 
 
 # All keepers share one shelf, which goes with the last of them.
@@ -89,9 +95,8 @@ def empty(like: Tensor, shape: tuple[int, ...]) -> Tensor:
         return like.new_empty(shape)
     size = math.prod(shape) * like.element_size()
     step = 2 ** max(0, size.bit_length() - _SIZE_DIGITS)
-    buffer = (_shelf() or _Shelf()).take(math.ceil(size / step) * step + _CACHE_LINE)
-    start = -buffer.ctypes.data % _CACHE_LINE
-    array = np.ndarray(shape, f"f{like.element_size()}", buffer, start)
+    buffer = (_shelf() or _Shelf()).take(math.ceil(size / step) * step)
+    array = np.ndarray(shape, f"f{like.element_size()}", buffer)
     weakref.finalize(array, _put_back, buffer).atexit = False  # Torch's storage holds `array`.
     out = torch.from_numpy(array)
     return out if out.dtype == like.dtype else out.view(like.dtype).detach()

@@ -41,6 +41,13 @@ def test_memory_is_used_again_only_when_nothing_shows_it(dtype, held):
     assert pages.empty(like, (ROWS - 9, 2)).data_ptr() == address
 
 
+def test_results_start_at_different_lines_of_a_page():
+    results = [pages.empty(torch.empty(0), (ROWS, 8)) for _ in range(5)]
+    offsets = {result.data_ptr() % 4096 for result in results}
+    assert len(offsets) == len(results)
+    assert all(offset % 64 == 0 for offset in offsets)
+
+
 def test_results_of_changing_size_do_not_pile_up(held):
     keeper = torch.nn.Identity()
     pages.keep_pages(keeper)
