@@ -10,9 +10,10 @@ from torch.nn.functional import linear, normalize
 from torch.optim.adam import adam
 
 from pyagc.graph import Adjacency
+from pyagc.ops.modes import side_by_side
 from pyagc.ops.propagation import degrees
 from pyagc.ops.row_math import read_rows
-from pyagc.utils.distributed import broadcast
+from pyagc.utils.distributed import broadcast, world_size
 from pyagc.utils.runtime import Runtime
 from pyagc.utils.state import State
 from pyagc.utils.steps import run_steps
@@ -97,6 +98,21 @@ class Contrast(nn.Module):
         for name, parameter in self.named_parameters():
             parameter.data = torch.tensor(state.arrays[name])  # Of the widths that were stored.
         return self
+
+
+def train_each(
+    adjacency: Adjacency, views: Sequence[np.ndarray], steps: int, runtimes: Sequence[Runtime]
+) -> list[tuple[Contrast, list[float]]]:
+    """A network for each of `runtimes`, which differ in their seeds, with its losses."""
+
+    def train(runtime: Runtime) -> tuple[Contrast, list[float]]:
+        network = Contrast(views[0].shape[1])
+        return network, network.fit(adjacency, views, steps, runtime)
+
+    # Ranks must come to the networks in one order, and a thread has its own current device.
+    if world_size() == 1 and runtimes[0].device == "cpu":
+        return side_by_side(train, runtimes)
+    return [train(runtime) for runtime in runtimes]
 
 
 def _batches(

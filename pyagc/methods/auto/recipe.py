@@ -18,7 +18,7 @@ from pyagc.methods.auto.chance import (
 )
 from pyagc.methods.auto.column_weights import ColumnWeights
 from pyagc.methods.auto.communities import Memberships, pooled_view, settled_nodes
-from pyagc.methods.auto.contrast import Contrast
+from pyagc.methods.auto.contrast import Contrast, train_each
 from pyagc.methods.auto.edge_roles import find_roles
 from pyagc.methods.auto.edge_weights import with_tamed_weights
 from pyagc.methods.auto.evidence import Evidence
@@ -48,12 +48,18 @@ _SPILLED_PER_FEATURE, _SPILLED_PER_NODE, _SPILLED_PER_EDGE_AND_THREAD = 10, 900,
 
 @dataclass
 class _Views:
-    """What has been computed of one graph so far. `smoothed` and `projected` go by their hops."""
+    """What has been computed of one graph so far.
+
+    `smoothed` and `projected` go by their hops, and `trained` by its hops and seed. The network of
+    a `second` draw, if one is to come, is trained beside the first.
+    """
 
     graph: Graph
+    second: Runtime | None = None
     x: np.ndarray | None = None
     smoothed: dict[int, np.ndarray] = field(default_factory=dict)
     projected: dict[int, tuple[Projection, np.ndarray]] = field(default_factory=dict)
+    trained: dict[tuple[int, int], tuple[Contrast, list[float]]] = field(default_factory=dict)
     z: np.ndarray | None = None
     communities: np.ndarray | None = None
     pooled: np.ndarray | None = None
@@ -96,7 +102,7 @@ class Recipe:
         """
         runtime = self.runtime
         with progress("Clustering", 4, runtime.progress) as advance:
-            views = self._fit_views(graph, fixed, advance)
+            views = self._fit_views(graph, fixed, advance, runtime.reseeded("second draw"))
             wanted = np.arange(graph.n_nodes) if graph.deciding is None else graph.deciding
             voters = self._voters(views, wanted)
             panel, self.n_stray = Panel.drawn(voters, runtime.seed), len(wanted) - len(voters)
@@ -160,12 +166,16 @@ class Recipe:
         return self
 
     def _fit_views(
-        self, graph: Graph, fixed: dict[str, Any], advance: Callable[[int], object]
+        self,
+        graph: Graph,
+        fixed: dict[str, Any],
+        advance: Callable[[int], object],
+        second: Runtime | None = None,
     ) -> _Views:
         if graph.features is None and graph.n_edges == 0:
             raise InputError("The graph has neither edges nor features to cluster its nodes on.")
         check_room(graph, self.runtime)
-        views = _Views(with_tamed_weights(graph, self.runtime.memory_limit))
+        views = _Views(with_tamed_weights(graph, self.runtime.memory_limit), second)
         if graph.n_edges:
             self._chance = chance_modularity(views.graph.adjacency, self.runtime.seed)
         self._find_communities(views, all_runs=graph.features is None or _has_idle_core(graph))
@@ -259,11 +269,16 @@ class Recipe:
 
     def _fit_contrast(self, views: _Views) -> None:
         self._contrast = None
-        if self.plan.learned:
-            adjacency, steps = views.graph.adjacency, _STEPS[self.runtime.effort]
-            smoothed = self._smoothed(views, self.plan.hops)
-            self._contrast = Contrast(smoothed[0].shape[1])
-            self.history = self._contrast.fit(adjacency, smoothed, steps, self.runtime)
+        if not self.plan.learned:
+            return
+        hops, runtime = self.plan.hops, self.runtime
+        smoothed = self._smoothed(views, hops)
+        if (hops, runtime.seed) not in views.trained:
+            draws = {(hops, each.seed): each for each in (runtime, views.second or runtime)}
+            adjacency, steps = views.graph.adjacency, _STEPS[runtime.effort]
+            networks = train_each(adjacency, smoothed, steps, list(draws.values()))
+            views.trained.update(zip(draws, networks, strict=True))
+        self._contrast, self.history = views.trained[hops, runtime.seed]
 
     def _voters(self, views: _Views, wanted: np.ndarray) -> np.ndarray:
         """The nodes that decide the clusters. Stray ones have no place in the structural view."""
@@ -279,8 +294,9 @@ class Recipe:
 
         A large graph keeps its plan, and repeats only the training and the first Leiden run.
         """
+        assert views.second is not None
         twin, graph = copy(self), views.graph
-        twin.runtime = self.runtime.reseeded("second draw")
+        twin.runtime = views.second
         if graph.n_nodes <= _LARGE and graph.n_edges <= _MANY_EDGES and self._search.thorough:
             again = replace(views, pooled=None, members=None)
             twin._find_communities(again)

@@ -8,9 +8,13 @@ from sklearn.metrics import normalized_mutual_info_score as nmi
 from pyagc import GraphClusterer
 from pyagc.graph import Adjacency, Graph
 from pyagc.io import load_graph
+from pyagc.methods.auto import recipe
+from pyagc.methods.auto.contrast import Contrast
 from pyagc.utils import memory
 from pyagc.utils.errors import InputError, PyagcWarning
+from pyagc.utils.runtime import Runtime
 from tests.graphs import planted
+from tests.ops.twins import threads
 
 
 def with_features(graph, x):
@@ -81,6 +85,36 @@ def test_each_kind_of_graph_gets_its_plan_and_a_saved_model_repeats_it(case, tmp
     loaded = GraphClusterer.load(tmp_path / "model")
     np.testing.assert_array_equal(loaded.transform(graph), model.embedding_)
     np.testing.assert_array_equal(loaded.predict(graph), model.labels_)
+
+
+@pytest.mark.parametrize("second_hops", [6, 2])
+def test_training_the_second_draw_early_changes_neither_draw(second_hops, monkeypatch):
+    graph, runtime, seeds = CASES["rich features"][0](), Runtime(progress=False), []
+    train = Contrast.fit
+
+    def draws():
+        hops = iter([6, second_hops])
+        monkeypatch.setattr(recipe, "choose_hops", lambda evidence: next(hops))
+        with threads(2):
+            embedding, panel = recipe.Recipe(runtime).fit(graph, learned=1.0)
+        return embedding, panel.second
+
+    def noted(self, adjacency, views, steps, runtime):
+        seeds.append(runtime.seed)
+        return train(self, adjacency, views, steps, runtime)
+
+    def alone(self, views):
+        smoothed = self._smoothed(views, self.plan.hops)
+        self._contrast = Contrast(smoothed[0].shape[1])
+        with threads(1):
+            train(self._contrast, graph.adjacency, smoothed, 30, self.runtime)
+
+    monkeypatch.setattr(Contrast, "fit", noted)
+    together = draws()
+    assert (len(seeds), len(set(seeds))) == (2 if second_hops == 6 else 3, 2)
+    monkeypatch.setattr(recipe.Recipe, "_fit_contrast", alone)
+    for early, late in zip(together, draws(), strict=True):
+        np.testing.assert_array_equal(early, late)
 
 
 def test_weights_alone_can_hold_the_groups():
