@@ -1,11 +1,15 @@
 """Edges to sorted rows without repeats, for a whole graph or for a range of its rows."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
 from pyagc.utils.errors import InputError
+from pyagc.utils.threads import in_threads
+
+_MANY_EDGES = 2**20
 
 
 class Entries(NamedTuple):
@@ -46,6 +50,15 @@ def _add_up(side: Entries, rows: range, n_nodes: int) -> sp.csr_array:
     return matrix
 
 
+def _is_worth_two_threads(edges: Entries) -> bool:
+    """Whether to build both directions at once. Weights would take much memory twice."""
+    if edges.weights is not None or len(edges.rows) < _MANY_EDGES:
+        return False
+    import pyarrow  # Its number of threads is the one that reading files follows.
+
+    return pyarrow.cpu_count() > 1
+
+
 def merge_rows(forward: Entries, backward: Entries | None, rows: range, n_nodes: int) -> Rows:
     """The CSR arrays of some rows of the undirected graph.
 
@@ -55,8 +68,14 @@ def merge_rows(forward: Entries, backward: Entries | None, rows: range, n_nodes:
         rows: Which rows these are.
         n_nodes: The number of nodes of the whole graph.
     """
-    matrix = _add_up(forward, rows, n_nodes)
-    matrix = matrix.maximum(_add_up(backward, rows, n_nodes) if backward else matrix.T)
+    add_up = partial(_add_up, rows=rows, n_nodes=n_nodes)
+    if backward is None and _is_worth_two_threads(forward):
+        sides = forward, Entries(forward.columns, forward.rows, None)
+        matrix, turned = in_threads(add_up, sides, len(sides))
+    else:
+        matrix = add_up(forward)
+        turned = add_up(backward) if backward else matrix.T
+    matrix = matrix.maximum(turned)
     indices = matrix.indices.astype(index_type(n_nodes), copy=False)
     return matrix.indptr.astype(np.int64), indices, None if forward.weights is None else matrix.data
 

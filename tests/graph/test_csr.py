@@ -44,6 +44,13 @@ def test_edges_merge_by_the_rule(edges, weighted, dtype):
     assert_follows_the_rule(source, target, weights / 4 if weighted else None, 9)
 
 
+def test_two_threads_merge_by_the_same_rule(monkeypatch):
+    monkeypatch.setattr("pyagc.graph.merging._MANY_EDGES", 1)
+    monkeypatch.setattr("pyarrow.cpu_count", lambda: 2)
+    source, target = np.random.default_rng(0).integers(30, size=(2, 400))
+    assert_follows_the_rule(source, target, None, 33)
+
+
 def test_many_repeats_and_empty_rows_follow_the_rule():
     source, target = np.random.default_rng(0).integers(0, 12, (2, 900)) ** 2
     assert_follows_the_rule(source, target, None, 130)
