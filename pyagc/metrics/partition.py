@@ -107,7 +107,8 @@ def partition_scores(
     links = np.zeros((k, k))
     weights = np.empty(0, np.float32) if weights is None else weights
     weights = weights.astype(np.promote_types(weights.dtype, np.float32), copy=False)
-    _add_links(*read_only(indptr, indices, weights), labels.astype(np.uint16), links)
+    around = np.empty(np.diff(indptr).max(), np.uint16)
+    _add_links(*read_only(indptr, indices, weights), labels.astype(np.uint16), around, links)
     return PartitionScores(sp.csr_array(links))
 
 
@@ -117,14 +118,18 @@ def _add_links(
     indices: np.ndarray,
     weights: np.ndarray,
     labels: np.ndarray,
+    around: np.ndarray,
     links: np.ndarray,
 ) -> None:
-    """:func:`score_edges` for many edges among few clusters, in a fifth of its time."""
+    """:func:`score_edges` for many edges among few clusters. `around` has room for a degree."""
     for node in range(len(labels)):
         row = links[labels[node]]
-        for edge in range(indptr[node], indptr[node + 1]):
-            other, weight = indices[edge], weights[edge] if len(weights) else 1.0
-            row[labels[other]] += 2 * weight if other == node else weight
+        first, degree = np.uint64(indptr[node]), np.uint64(indptr[node + 1] - indptr[node])
+        for at in range(degree):  # A loop of its own, so that the loads overlap.
+            around[at] = labels[indices[first + at]]
+        for at in range(degree):
+            weight = weights[first + at] if len(weights) else 1.0
+            row[around[at]] += 2 * weight if indices[first + at] == node else weight
 
 
 _last_scored: WeakKeyDictionary[Adjacency, tuple[str, PartitionScores]] = WeakKeyDictionary()
