@@ -47,8 +47,9 @@ def write_csv(path: str | os.PathLike[str], columns: Columns) -> None:
 
 
 def _cells(column: pd.Series) -> pa.Array:
-    text = column_text(column)
-    return text if column.dtype.kind in "iub" else _quoted(_marked(text))
+    text, kind = column_text(column), column.dtype.kind
+    is_plain = kind in "iub" or (kind == "f" and not column.eq(-np.inf).any())
+    return text if is_plain else _quoted(_marked(text))
 
 
 def as_text_cell(value: Any) -> Any:

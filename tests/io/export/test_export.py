@@ -62,6 +62,8 @@ def test_csv_marks_only_what_a_spreadsheet_would_run(tmp_path):
 def test_csv_numbers_and_semicolons(tmp_path):
     assert csv_rows(tmp_path, None, 3) == ["0", "1", "2"]
     assert csv_rows(tmp_path, np.array([-5, 2**53 + 1]), 2) == ["-5", "9007199254740993"]
+    assert csv_rows(tmp_path, np.array([-0.5, -1e-9, np.inf]), 3) == ["-0.5", "-1e-9", "Infinity"]
+    assert csv_rows(tmp_path, np.array([-0.5, -np.inf]), 2) == ["-0.5", "'-Infinity"]
     csv_rows(tmp_path, np.array(["a;=1"]), 1)
     assert '"a;=1"' in (tmp_path / "c.csv").read_text()
 
