@@ -18,7 +18,7 @@ WIDTH = 128
 PRODUCTS = {"aten::mm", "aten::addmm", "aten::bmm", "mkldnn::_linear_pointwise"}
 CASES = [("Cora", False), ("amazon_photo", False), ("amazon_photo", True), (50_000, False)]
 SCALING = [(5_000, 50_000), (10_000, 100_000)]
-AUTOCAST_NODES = 50_000
+AUTOCAST_NODES, AUTOCAST_TURNS = 50_000, 5
 FAST_BFLOAT16 = {"avx512_bf16", "amx_bf16", "bf16"}  # in /proc/cpuinfo; the last on ARM
 SECONDS = 6
 
@@ -63,40 +63,55 @@ def resident(field):
 
 
 def products_of(step):
-    """The seconds that one step spends in dense products."""
+    """The seconds that one step spends in dense products, and the rest of its seconds."""
     with torch.profiler.profile() as profile:
-        step()
-    return sum(e.self_cpu_time_total for e in profile.key_averages() if e.key in PRODUCTS) / 1e6
+        seconds = step()
+    products = sum(e.self_cpu_time_total for e in profile.key_averages() if e.key in PRODUCTS) / 1e6
+    return products, seconds - products
 
 
-def measure(ours, source, attention, autocast=False):
+def measure(ours, source, attention):
     """Seconds for a step, its peak MiB, and the seconds of its dense products."""
     torch.manual_seed(0)
     x, edge_index, y = make_graph(source)
-    make_step(ours, attention, x[:8], torch.randint(8, (2, 20)), y[:8], autocast)()  # loads code
+    make_step(ours, attention, x[:8], torch.randint(8, (2, 20)), y[:8])()  # loads code
     Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
     before = resident("VmRSS")
-    step = make_step(ours, attention, x, edge_index, y, autocast)
+    step = make_step(ours, attention, x, edge_index, y)
     step()
     times = [step(), step()]
     peak, products = resident("VmHWM") - before, []
     while sum(times) < SECONDS or (ours and not products):
         if ours:  # In turns, so that a machine whose speed drifts alters both alike.
-            products.append(products_of(step))
+            products.append(products_of(step)[0])
         times.append(step())
     return median(times), peak, median(products or [0])
 
 
-def overheads(ours):
+def bfloat16_gains():
+    """Float32's time over that under autocast, in turns: of a step, and outside its products."""
+    torch.manual_seed(0)
+    graph = make_graph(AUTOCAST_NODES)
+    steps = [make_step(True, False, *graph, autocast) for autocast in (False, True)]
+    whole, rest = [], []
+    for _ in range(1 + AUTOCAST_TURNS):
+        full, half = map(products_of, steps)
+        whole.append(sum(full) / sum(half))
+        rest.append(full[1] / half[1])
+    return median(whole[1:]), median(rest[1:])
+
+
+def overheads(ours, whole, rest):
     """The table of what a step costs beyond its products, and of what bfloat16 gains."""
     rows = []
     for source in ("Cora", "amazon_photo"):
         seconds, _, products = ours[source, False]
         rows.append([f"{source}: step ÷ its products", f"{seconds / products:.2f}×"])
     gain = "not measured: this processor has no fast bfloat16"
-    if half := ours.get((AUTOCAST_NODES, False, True)):
-        gain = f"{ours[AUTOCAST_NODES, False][0] / half[0]:.2f}×"
+    if FAST_BFLOAT16 & set(Path("/proc/cpuinfo").read_text().split()):
+        gain = f"{whole:.2f}×"
     rows.append([f"{AUTOCAST_NODES:,} nodes: float32 ÷ bfloat16 autocast", gain])
+    rows.append(["The same, outside the products", f"{rest:.2f}×"])
     return table(["Time with GCN", "Ratio"], rows)
 
 
@@ -109,9 +124,7 @@ def main():
         theirs = {case: pool.apply(measure, (False, *case)) for case in CASES}
         for case in {(size, False) for pair in SCALING for size in pair} - set(ours):
             ours[case] = pool.apply(measure, (True, *case))
-        if FAST_BFLOAT16 & set(Path("/proc/cpuinfo").read_text().split()):
-            case = (AUTOCAST_NODES, False, True)
-            ours[case] = pool.apply(measure, (True, *case))
+        gains = pool.apply(bfloat16_gains)
 
     rows = []
     for source, attention in CASES:
@@ -144,7 +157,7 @@ pyagc's step with GCN, at ten times the nodes and edges:
 
 {table(["Nodes", "Time", "Memory"], growth)}
 
-{overheads(ours)}
+{overheads(ours, *gains)}
 """
     publish("polynormer_step", "Polynormer's training step", body)
 
