@@ -54,13 +54,14 @@ def _suits_onednn(x: Tensor, weight: Tensor) -> bool:
 
 
 def _product(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    bias = None if bias is None else bias.contiguous()  # oneDNN would ignore its stride
-    matrix, shape = weight.contiguous(), (x.size(0), weight.size(0))
+    shape = x.size(0), weight.size(0)
     if _suits_onednn(x, weight):
+        bias = None if bias is None else bias.contiguous()  # oneDNN would ignore its stride
+        matrix = weight.contiguous()
         return by_rows(lambda rows: onednn_linear(x[rows], matrix, bias), x, shape)
     if bias is None:
-        return torch.mm(x, matrix.t(), out=empty(x, shape))
-    return torch.addmm(bias, x, matrix.t(), out=empty(x, shape))
+        return torch.mm(x, weight.t(), out=empty(x, shape))
+    return torch.addmm(bias, x, weight.t(), out=empty(x, shape))
 
 
 class _Linear(torch.autograd.Function):

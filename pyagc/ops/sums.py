@@ -13,12 +13,13 @@ from pyagc.ops.pages import empty, gets_own_pages
 from pyagc.ops.torch_internals import eager, is_batched, transforming
 
 _RUN = 1024
+_MIN_BYTES = 2**22  # Smaller tensors stay in the cache, where torch's several passes cost less.
 
 
 def _suit(*tensors: Tensor) -> bool:
     if torch.compiler.is_compiling() or transforming():
         return False
-    if not gets_own_pages(tensors[0], tensors[0].shape):
+    if not gets_own_pages(tensors[0], tensors[0].shape) or tensors[0].nbytes < _MIN_BYTES:
         return False
     return suits_row_kernels(*tensors) and not any(map(is_batched, tensors))
 

@@ -31,7 +31,7 @@ def assert_twins(fast, slow, inputs, slow_inputs=None, **tolerance):
 def as_if_large(monkeypatch, onednn=False):
     """Send tensors of any size down the paths for large ones."""
     limits = ["dense._MIN_MULTIPLICATIONS", "dense._MIN_WIDTH", "dense._MIN_TRANSPOSED"]
-    for name in [*limits, "pages._LARGE", "pages._WORTH_KEEPING"]:
+    for name in [*limits, "pages._LARGE", "pages._WORTH_KEEPING", "sums._MIN_BYTES"]:
         monkeypatch.setattr(f"pyagc.ops.{name}", 1)
     monkeypatch.setattr("pyagc.ops.pages._BLOCK", 100)
     onednn = onednn and torch.backends.mkldnn.is_available()
