@@ -51,7 +51,10 @@ def _add_up(side: Entries, rows: range, n_nodes: int) -> sp.csr_array:
 
 
 def _is_worth_two_threads(edges: Entries) -> bool:
-    """Whether to build both directions at once. Weights would take much memory twice."""
+    """Whether to build both directions at once.
+
+    That adds up to 14 bytes an edge to the peak, and would add far more with weights.
+    """
     if edges.weights is not None or len(edges.rows) < _MANY_EDGES:
         return False
     import pyarrow  # Its number of threads is the one that reading files follows.

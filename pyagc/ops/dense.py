@@ -59,6 +59,8 @@ def _product(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         bias = None if bias is None else bias.contiguous()  # oneDNN would ignore its stride
         matrix = weight.contiguous()
         return by_rows(lambda rows: onednn_linear(x[rows], matrix, bias), x, shape)
+    if x.dtype == torch.bfloat16:  # Without its instructions, the other layout takes twice as long.
+        weight = weight.contiguous()
     if bias is None:
         return torch.mm(x, weight.t(), out=empty(x, shape))
     return torch.addmm(bias, x, weight.t(), out=empty(x, shape))

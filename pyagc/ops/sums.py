@@ -40,8 +40,9 @@ def fan_out(x: Any, uses: int) -> Sequence[Any]:
 
 def add_scaled(x: Tensor, factor: Tensor, y: Tensor) -> Tensor:
     """``x + factor · y``, for a `factor` of shape ``[1]``."""
+    factor = factor.to(y.dtype)
     if _suit(x, y):
-        return _apply(_ScaledSum, x, factor.to(y.dtype), y)
+        return _apply(_ScaledSum, x, factor, y)
     return x.addcmul(factor, y)
 
 

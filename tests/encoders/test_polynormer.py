@@ -238,9 +238,11 @@ def test_the_paths_for_large_graphs_give_the_same_step(options, onednn, monkeypa
         assert_twins(out, expected, list(model.parameters()), atol=1e-3, rtol=1e-3)
 
 
+@pytest.mark.parametrize("large", [False, True])
 @pytest.mark.parametrize("sparse", [False, True])
-def test_under_autocast_no_row_of_the_nodes_is_kept_in_float32(sparse, monkeypatch):
-    as_if_large(monkeypatch)
+def test_under_autocast_no_row_of_the_nodes_is_kept_in_float32(sparse, large, monkeypatch):
+    if large:
+        as_if_large(monkeypatch)
     model, x, kept = make(dropout=0.3, global_dropout=0.3), torch.randn(20, 6), set()
 
     def note(tensor):

@@ -53,6 +53,14 @@ def test_bfloat16_differs_from_float32_by_the_last_rounding(function, monkeypatc
         assert (half - full).norm() <= 2**-7 * full.norm()
 
 
+@pytest.mark.parametrize("large", [False, True])
+def test_a_float32_factor_leaves_a_sum_in_bfloat16(large, monkeypatch):
+    if large:
+        as_if_large(monkeypatch)
+    x = torch.ones(5, 3, dtype=torch.bfloat16)
+    assert_close(sums.add_scaled(x, torch.tensor([2.0]), x), 3 * x)
+
+
 def test_kernels_round_as_torch_does(monkeypatch):
     as_if_large(monkeypatch)
     every = torch.arange(-(2**15), 2**15, dtype=torch.int16).view(torch.bfloat16)

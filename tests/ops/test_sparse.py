@@ -125,7 +125,6 @@ def test_edge_dot_takes_pygs_edge_index_and_names_a_wrong_shape():
 @pytest.mark.parametrize(("heads", "channels"), [(1, 171), (3, 73), (4, 32), (2, 1)])
 def test_the_kernel_for_large_products_equals_gathering(heads, channels, monkeypatch):
     as_if_large(monkeypatch)
-    monkeypatch.setattr(products, "fills_registers", lambda channels: True)
     row, col = awkward_edges()
     values, x = random(len(row), heads), random(20, heads, channels)
     slow = torch.zeros_like(x).index_add(0, row, values[..., None] * x[col])

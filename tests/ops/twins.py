@@ -34,6 +34,7 @@ def as_if_large(monkeypatch, onednn=False):
     for name in [*limits, "pages._LARGE", "pages._WORTH_KEEPING", "sums._MIN_BYTES"]:
         monkeypatch.setattr(f"pyagc.ops.{name}", 1)
     monkeypatch.setattr("pyagc.ops.pages._BLOCK", 100)
+    monkeypatch.setattr("pyagc.ops.products.fills_registers", lambda channels: True)
     onednn = onednn and torch.backends.mkldnn.is_available()
     monkeypatch.setattr("pyagc.ops.dense._MAX_WIDTH", float("inf") if onednn else 0)
 
