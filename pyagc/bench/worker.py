@@ -4,7 +4,6 @@ Each line on a pipe says that the sweep, and nobody else, has left a job in a pr
 job's file goes when the run starts, and an answer appears when it has ended.
 """
 
-import ctypes
 import gc
 import os
 import pickle
@@ -28,7 +27,7 @@ from pyagc.methods import Method, get_method, register_encoder, register_method
 from pyagc.methods.built_in import BUILT_IN
 from pyagc.methods.encoders import Encoder
 from pyagc.utils.errors import InputError
-from pyagc.utils.memory import anonymous_memory
+from pyagc.utils.memory import anonymous_memory, return_freed_memory
 
 JOB, ANSWER = "job", "answer"
 # A worker that keeps more than this of its earlier runs would add it to the next one's peak.
@@ -62,8 +61,7 @@ def _warm_up(name: str) -> None:
 
 def _release_memory() -> None:
     gc.collect()
-    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
-        libc.malloc_trim(0)
+    return_freed_memory()
 
 
 def _reset_peak() -> bool:

@@ -21,6 +21,7 @@ from pyagc.utils.spelling import spell
 BLOCK_ROWS = 32_768
 _CACHE_LINE, _CACHED = 64, 2**23
 _SMALL = 2**20  # An array under this many bytes is not worth a file.
+_LARGE = 2**27  # Filling this many takes far longer than returning freed memory first.
 _HEADROOM = 2**29  # Kept free for blocks, samples and whatever comes after the large arrays.
 # macOS's struct rusage_info_v0, in words of 64 bits, and the place of ri_phys_footprint in it.
 _RUSAGE_WORDS, _FOOTPRINT = 12, 9
@@ -65,6 +66,12 @@ def free_memory(limit: int | None = None) -> int:
     return available if limit is None else min(available, limit - anonymous_memory())
 
 
+def return_freed_memory() -> None:
+    """Hand back what GNU's C library has kept of freed memory. No large array can reuse it."""
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
+        libc.malloc_trim(0)
+
+
 def allocate(
     shape: Sequence[int], dtype: DTypeLike = np.float32, limit: int | None = None
 ) -> np.ndarray:
@@ -73,6 +80,8 @@ def allocate(
     The file has no name and disappears with the array, or with the process.
     """
     size = math.prod(shape) * np.dtype(dtype).itemsize
+    if size >= _LARGE:
+        return_freed_memory()
     if size < _SMALL or size + _HEADROOM + (limit or 0) // 4 <= free_memory(limit):
         if size < _CACHED:
             return np.full(shape, 0, dtype)  # Touches the pages, so that the next call counts them.

@@ -24,6 +24,15 @@ def test_an_array_goes_to_disk_only_when_the_limit_leaves_no_room():
     assert spilled.sum() == 2048
 
 
+def test_freed_memory_is_returned_before_room_for_a_large_array_is_judged(monkeypatch):
+    returned = []
+    monkeypatch.setattr(memory, "_LARGE", 2**22)
+    monkeypatch.setattr(memory, "return_freed_memory", lambda: returned.append(True))
+    monkeypatch.setattr(memory, "free_memory", lambda limit: 2**40 if returned else 0)
+    assert isinstance(allocate((512, 1024)).base, np.memmap)
+    assert allocate((1024, 1024)).base is None
+
+
 def test_refusals_give_the_estimate_and_the_remedy(monkeypatch):
     limit = anonymous_memory() + 2**27
     check_fits("The job", 2**20, 2**20, limit)
