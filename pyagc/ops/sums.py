@@ -13,7 +13,7 @@ from pyagc.ops.pages import empty, gets_own_pages
 from pyagc.ops.torch_internals import eager, is_batched, transforming
 
 _RUN = 1024
-_MIN_BYTES = 2**22  # Smaller tensors stay in the cache, where torch's several passes cost less.
+_MIN_BYTES = 3 * 2**20  # Smaller tensors stay in the cache, where torch is the quicker.
 
 
 def _suit(*tensors: Tensor) -> bool:
